@@ -1,0 +1,52 @@
+/* The environment variables that tune the libraries, declared in one table. */
+#ifndef REDAPL_SETTINGS_H
+#define REDAPL_SETTINGS_H
+
+#include <stdint.h>
+
+enum setting {
+	SETTING_DAT_DBG_TYPE,
+	SETTING_DAT_DBG_DEST,
+	SETTING_DBG_TYPE,
+	SETTING_DBG_LEVEL,
+	SETTING_DBG_DEST,
+	SETTING_WR_MAX,
+	SETTING_CR_BACKLOG,
+	SETTING_ACCEPT_TIMEOUT_MS,
+	SETTING_DISCONNECT_TIMEOUT_MS,
+	SETTING_PEER_TIMEOUT_MS,
+	SETTING_ACK_TIMER,
+	SETTING_ACK_RETRY,
+	SETTING_RNR_TIMER,
+	SETTING_RNR_RETRY,
+	SETTING_CM_ARP_TIMEOUT_MS,
+	SETTING_CM_ARP_RETRY_COUNT,
+	SETTING_CM_ROUTE_TIMEOUT_MS,
+	SETTING_CM_ROUTE_RETRY_COUNT,
+	SETTING_CM_TOS,
+	SETTING_MAX_INLINE,
+	SETTING_IB_MTU,
+	SETTING_IB_SL,
+	SETTING_TCP_CRC,
+	SETTING_TCP_HOLD_MAX,
+	SETTING_TCP_HANDSHAKE_TIMEOUT_MS,
+	SETTING_TCP_SPIN_US,
+	SETTING_COUNT
+};
+
+/* The default of a setting that, unless given, is left to the kernel or the device. */
+#define SETTING_UNSET (-1)
+
+struct setting_info {
+	const char *name;
+	int64_t fallback, min, max;
+	const char *unit;
+	const char *help;
+};
+
+extern const struct setting_info setting_table[SETTING_COUNT];
+
+/* The value in force. Read once; a bad value is clamped or ignored with one warning. */
+int64_t setting(enum setting which);
+
+#endif

@@ -1,0 +1,6 @@
+subdir('include')
+subdir('common')
+subdir('registry')
+subdir('v1')
+subdir('tools/info')
+subdir('tools/perf')
