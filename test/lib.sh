@@ -1,0 +1,95 @@
+# shellcheck shell=bash
+# Reporting for test scripts: one PASS, FAIL, SKIP or EXCLUDED line a case, then the totals.
+
+passed=0 failed=0 skipped=0
+
+# pass NAME
+pass() {
+  echo "PASS $1"
+  passed=$((passed + 1))
+}
+
+# fail NAME [WHY]
+fail() {
+  echo "FAIL $1${2:+: $2}"
+  failed=$((failed + 1))
+}
+
+# skip NAME WHY: this machine cannot run the case. A CI machine must be able to.
+skip() {
+  if [[ ${CI:-} == true ]]; then
+    fail "$1" "${2:+$2; }with CI=true a skip is a failure"
+  else
+    echo "SKIP $1${2:+: $2}"
+    skipped=$((skipped + 1))
+  fi
+}
+
+# exclude NAME WHY: the case does not apply, because the device lacks a feature.
+exclude() { echo "EXCLUDED $1: $2"; }
+
+# check NAME COMMAND...: passes if COMMAND succeeds; if not, shows the end of its output.
+check() {
+  local check_output check_status=0
+  check_output=$(mktemp)
+  "${@:2}" >"$check_output" 2>&1 || check_status=$?
+  if ((check_status == 0)); then
+    pass "$1"
+  else
+    fail "$1" "exit status $check_status"
+    tail -n 60 "$check_output" | sed 's/^/    /'
+  fi
+  rm -f "$check_output"
+}
+
+# include PREFIX COMMAND...: runs a program that reports in this format, puts PREFIX before the
+# names of its cases, and adds them to our totals. A program that dies early, runs no case, or
+# disagrees with its own totals is one more failure.
+include() {
+  local prefix=$1 line status=0 totals='' reported=0
+  local passed_before=$passed failed_before=$failed
+  local totals_line='^([0-9]+) passed, ([0-9]+) failed(, [0-9]+ skipped)?$'
+  local end_line='^(.*)include: exit status ([0-9]+)$'
+  while IFS= read -r line; do
+    case $line in
+      'PASS '*) pass "$prefix${line#* }" ;;
+      'FAIL '*) fail "$prefix${line#* }" ;;
+      'SKIP '*) skip "$prefix${line#* }" ;;
+      'EXCLUDED '*) echo "EXCLUDED $prefix${line#* }" ;;
+      *)
+        if [[ $line =~ $totals_line ]]; then
+          totals=$line
+        elif [[ $line =~ $end_line ]]; then
+          status=${BASH_REMATCH[2]}
+          printf '%s' "${BASH_REMATCH[1]:+${BASH_REMATCH[1]}$'\n'}"
+          break
+        else
+          printf '%s\n' "$line"
+        fi
+        continue
+        ;;
+    esac
+    reported=$((reported + 1))
+  done < <(
+    set +e
+    ("${@:2}") 2>&1 </dev/null
+    echo "include: exit status $?"
+  )
+  if [[ -z $totals ]]; then
+    fail "${prefix}totals" "ended with status $status and no totals"
+  elif ((failed > failed_before)); then
+    return 0
+  elif ((status != 0 || reported == 0)); then
+    fail "${prefix}totals" "ended with status $status after $reported cases"
+  elif [[ $totals != "$((passed - passed_before)) passed, 0 failed"* ]]; then
+    fail "${prefix}totals" "its PASS and FAIL lines do not add up to its totals"
+  fi
+}
+
+# finish: prints the totals and ends the script, with status 1 if anything failed.
+finish() {
+  local skips=''
+  ((skipped == 0)) || skips=", $skipped skipped"
+  echo "$passed passed, $failed failed$skips"
+  exit $((failed > 0))
+}
