@@ -14,9 +14,17 @@ enum log_class {
 
 bool log_enabled(enum log_class class);
 
-/* Writes "redapl: TEXT\n" in one piece. It keeps errno, honours %m, and is no cancellation point.
- */
+/* Writes "redapl: TEXT\n" in one piece. Keeps errno, honours %m, is no cancellation point. */
 void log_line(enum log_class class, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* The same, if @class is enabled and this very text has not been written through here before. */
+void log_once(enum log_class class, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/*
+ * Each library has its own copy of this module, which follows DAPL_DBG_*. The registry calls this
+ * as it is loaded, so that its copy follows DAT_DBG_*.
+ */
+void log_follow_registry_settings(void);
 
 #define log_if_enabled(class, ...) (log_enabled(class) ? log_line(class, __VA_ARGS__) : (void)0)
 #define log_error(...)		   log_if_enabled(LOG_CLASS_ERROR, __VA_ARGS__)

@@ -3,6 +3,7 @@
 #define REDAPL_NETIF_H
 
 #include <dat2/udat.h>
+#include <net/if.h>
 
 #include "dat/common/address.h"
 
@@ -17,5 +18,32 @@ enum netif_kind {
  */
 DAT_RETURN netif_resolve(const char *adapter, const char *parameter, enum netif_kind kind,
 			 union address *address);
+
+enum netif_fault {
+	NETIF_USABLE,
+	NETIF_BAD_PARAMETER,
+	NETIF_NO_DEVICE,
+	NETIF_PORT_DOWN,
+	NETIF_NO_ADDRESS,
+	NETIF_NOT_RDMA,
+	NETIF_NO_RESOURCES,
+};
+
+/* The name and address where the parameter is usable, or else the cause and remedy in words. */
+struct netif {
+	char name[IF_NAMESIZE];
+	union address address;
+	char cause[384];
+	const char *remedy;
+};
+
+/* netif_resolve() without the logging. */
+enum netif_fault netif_lookup(const char *parameter, enum netif_kind kind, struct netif *netif);
+
+/* Whether this host has an interface, or an alias of one, of that name. */
+bool netif_exists(const char *name);
+
+/* Visits each interface that has an address and a working RDMA port, in the kernel's order. */
+void netif_each_rdma(void (*visit)(const char *name, void *context), void *context);
 
 #endif

@@ -49,4 +49,14 @@ extern const struct setting_info setting_table[SETTING_COUNT];
 /* The value in force. Read once; a bad value is clamped or ignored with one warning. */
 int64_t setting(enum setting which);
 
+enum setting_origin {
+	SETTING_DEFAULT,
+	SETTING_GIVEN,
+	SETTING_CLAMPED,
+	SETTING_IGNORED, /* not a number */
+};
+
+/* What @text, which may be NULL, would set. It neither logs nor remembers. */
+enum setting_origin setting_parse(enum setting which, const char *text, int64_t *value);
+
 #endif

@@ -1,0 +1,296 @@
+/* From a dat.conf parameter to the local address that an adapter uses. */
+#include "dat/common/netif.h"
+
+#include <ifaddrs.h>
+#include <net/if_arp.h>
+#include <netpacket/packet.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "dat/common/log.h"
+#include "dat/common/netif_parameter.h"
+#include "dat/common/rdma_links.h"
+#include "dat/common/status.h"
+
+/* One look-up: what was asked, a snapshot of the host, and the best address so far. */
+struct search {
+	struct netif_parameter wanted;
+	struct ifaddrs *interfaces;
+	struct rdma_links links;
+	struct netif *found;
+	int merit; /* of found->address; 0 while there is none */
+};
+
+static const struct {
+	DAT_RETURN status;
+	const char *remedy;
+} faults[] = {
+	[NETIF_BAD_PARAMETER] = { DAT_FAILURE(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_MALFORMED),
+				  "write it as \"NAME [PORT] [ipv4|ipv6]\"" },
+	[NETIF_NO_DEVICE] = { DAT_FAILURE(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNREACHABLE),
+			      "load the device's driver, or choose an adapter that dat-info "
+			      "lists" },
+	[NETIF_PORT_DOWN] = { DAT_FAILURE(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNREACHABLE),
+			      "bring the interface up; check the cable and any subnet manager" },
+	[NETIF_NO_ADDRESS] = { DAT_FAILURE(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNREACHABLE),
+			       "give it one with ip address add; InfiniBand needs ib_ipoib "
+			       "loaded" },
+	[NETIF_NOT_RDMA] = { DAT_FAILURE(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNSUPPORTED),
+			     "name an interface that rdma link shows, or use a tcp adapter" },
+	[NETIF_NO_RESOURCES] = { DAT_FAILURE(DAT_INSUFFICIENT_RESOURCES, DAT_RESOURCE_MEMORY),
+				 "check the limits on open files (ulimit -n) and memory" },
+};
+
+__attribute__((format(printf, 3, 4))) static enum netif_fault
+fail(struct search *search, enum netif_fault fault, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(search->found->cause, sizeof(search->found->cause), format, arguments);
+	va_end(arguments);
+	search->found->remedy = faults[fault].remedy;
+	return fault;
+}
+
+static const struct ifaddrs *first_named(const struct ifaddrs *interface, const char *name)
+{
+	while (interface && strcmp(interface->ifa_name, name) != 0)
+		interface = interface->ifa_next;
+	return interface;
+}
+
+/* Every interface that is up has a link-local address, so one counts only when IPv6 is asked for.
+ */
+static int merit_of(const union address *address, int family)
+{
+	if (family != AF_UNSPEC && family != address->any.sa_family)
+		return 0;
+	if (address->any.sa_family == AF_INET)
+		return 3;
+	if (IN6_IS_ADDR_LINKLOCAL(&address->v6.sin6_addr))
+		return family == AF_INET6 ? 1 : 0;
+	return 2;
+}
+
+static void consider(struct search *search, const char *name, const struct sockaddr *candidate,
+		     int family)
+{
+	union address address;
+
+	if (!candidate || !address_copy(&address, candidate) ||
+	    merit_of(&address, family) <= search->merit)
+		return;
+	search->merit = merit_of(&address, family);
+	search->found->address = address;
+	snprintf(search->found->name, sizeof(search->found->name), "%s", name);
+}
+
+static enum netif_fault by_interface(struct search *search, const char *name)
+{
+	const struct ifaddrs *each = first_named(search->interfaces, name);
+
+	if (!(each->ifa_flags & IFF_UP))
+		return fail(search, NETIF_PORT_DOWN, "interface %s is down", name);
+	for (; each; each = first_named(each->ifa_next, name))
+		consider(search, name, each->ifa_addr, search->wanted.family);
+	if (!search->merit)
+		return fail(search, NETIF_NO_ADDRESS, "interface %s has no IP address%s", name,
+			    search->wanted.family == AF_UNSPEC ? "" : " of that family");
+	return NETIF_USABLE;
+}
+
+static bool is_wanted_port(const struct search *search, const struct rdma_link *link)
+{
+	return !strcmp(link->device, search->wanted.name) &&
+	       (!search->wanted.port || link->port == search->wanted.port);
+}
+
+static enum netif_fault port_down(struct search *search, const struct rdma_link *link)
+{
+	return fail(search, NETIF_PORT_DOWN, "port %u of %s is down", link->port, link->device);
+}
+
+static enum netif_fault by_device(struct search *search)
+{
+	const struct rdma_link *port = NULL;
+
+	for (size_t i = 0; i < search->links.count; i++) {
+		const struct rdma_link *link = &search->links.at[i];
+
+		if (!is_wanted_port(search, link))
+			continue;
+		if (!port || !port->active)
+			port = link;
+		for (const struct ifaddrs *each = search->interfaces; each; each = each->ifa_next)
+			if (link->active && each->ifa_flags & IFF_UP &&
+			    rdma_link_carries(link, each->ifa_name))
+				consider(search, each->ifa_name, each->ifa_addr,
+					 search->wanted.family);
+	}
+	if (!port)
+		return fail(search, NETIF_NO_DEVICE, "%s has no port %u", search->wanted.name,
+			    search->wanted.port);
+	if (!port->active)
+		return port_down(search, port);
+	if (!search->merit)
+		return fail(search, NETIF_NO_ADDRESS,
+			    "port %u of %s has no interface with an IP address", port->port,
+			    port->device);
+	return NETIF_USABLE;
+}
+
+static bool owns(const struct ifaddrs *interface, const struct sockaddr *candidate)
+{
+	union address own;
+	union address address;
+
+	if (!interface->ifa_addr || !address_copy(&own, interface->ifa_addr) ||
+	    !address_copy(&address, candidate))
+		return false;
+	if (interface->ifa_flags & IFF_LOOPBACK && address.any.sa_family == AF_INET &&
+	    ntohl(address.v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET)
+		return true;
+	return address_same_host(&own, &address);
+}
+
+static enum netif_fault by_address(struct search *search)
+{
+	struct addrinfo *addresses = netif_parameter_addresses(&search->wanted);
+
+	if (!addresses)
+		return fail(search, NETIF_NO_DEVICE, "this host has no interface or device %s",
+			    search->wanted.name);
+	for (const struct addrinfo *address = addresses; address; address = address->ai_next)
+		for (const struct ifaddrs *each = search->interfaces; each; each = each->ifa_next)
+			if (owns(each, address->ai_addr))
+				/* The interface's own IPv6 address comes with its scope. */
+				consider(search, each->ifa_name,
+					 address->ai_family == AF_INET6 ? each->ifa_addr
+									: address->ai_addr,
+					 address->ai_family);
+	freeaddrinfo(addresses);
+	if (!search->merit)
+		return fail(search, NETIF_NO_DEVICE, "no interface of this host has the address %s",
+			    search->wanted.name);
+	if (!(first_named(search->interfaces, search->found->name)->ifa_flags & IFF_UP))
+		return fail(search, NETIF_PORT_DOWN, "interface %s is down", search->found->name);
+	return NETIF_USABLE;
+}
+
+/* A working port under @interface, or else any port under it, or else NULL. */
+static const struct rdma_link *port_under(const struct rdma_links *links, const char *interface)
+{
+	const struct rdma_link *port = NULL;
+
+	for (size_t i = 0; i < links->count && !(port && port->active); i++)
+		if (rdma_link_carries(&links->at[i], interface))
+			port = &links->at[i];
+	return port;
+}
+
+static bool is_ipoib(const struct search *search, const char *name)
+{
+	size_t length = strcspn(name, ":");
+
+	for (const struct ifaddrs *each = search->interfaces; each; each = each->ifa_next)
+		if (each->ifa_addr && each->ifa_addr->sa_family == AF_PACKET &&
+		    !strncmp(each->ifa_name, name, length) && !each->ifa_name[length])
+			return ((const struct sockaddr_ll *)each->ifa_addr)->sll_hatype ==
+			       ARPHRD_INFINIBAND;
+	return false;
+}
+
+/* Where sysfs leaves a doubt, rdma_cm gets to decide. */
+static enum netif_fault check_rdma(struct search *search)
+{
+	const char *name = search->found->name;
+	const struct rdma_link *port = port_under(&search->links, name);
+
+	if (port)
+		return port->active ? NETIF_USABLE : port_down(search, port);
+	if (search->links.incomplete || is_ipoib(search, name))
+		return NETIF_USABLE;
+	return fail(search, NETIF_NOT_RDMA, "%s is not an RDMA interface%s", name,
+		    search->links.count ? "" : " (this host has no RDMA device)");
+}
+
+static enum netif_fault find(struct search *search, enum netif_kind kind)
+{
+	const char *name = search->wanted.name;
+	enum netif_fault fault;
+
+	if (first_named(search->interfaces, name)) {
+		fault = by_interface(search, name);
+	} else if (rdma_device_exists(name)) {
+		search->links = rdma_links_read();
+		return by_device(search);
+	} else {
+		fault = by_address(search);
+	}
+	if (fault || kind != NETIF_RDMA)
+		return fault;
+	search->links = rdma_links_read();
+	return check_rdma(search);
+}
+
+enum netif_fault netif_lookup(const char *parameter, enum netif_kind kind, struct netif *netif)
+{
+	struct search search = { .found = netif };
+	enum netif_fault fault;
+
+	memset(netif, 0, sizeof(*netif));
+	if (!netif_parameter_parse(parameter, &search.wanted))
+		return fail(&search, NETIF_BAD_PARAMETER, "cannot read the parameter \"%.256s\"",
+			    parameter);
+	if (getifaddrs(&search.interfaces))
+		return fail(&search, NETIF_NO_RESOURCES, "cannot list the network interfaces: %m");
+	fault = find(&search, kind);
+	free(search.links.at);
+	freeifaddrs(search.interfaces);
+	return fault;
+}
+
+DAT_RETURN netif_resolve(const char *adapter, const char *parameter, enum netif_kind kind,
+			 union address *address)
+{
+	struct netif netif;
+	enum netif_fault fault = netif_lookup(parameter, kind, &netif);
+
+	if (fault) {
+		log_once(fault == NETIF_NO_DEVICE ? LOG_CLASS_PROBE : LOG_CLASS_WARNING,
+			 "%s: %s; %s", adapter, netif.cause, netif.remedy);
+		return faults[fault].status;
+	}
+	*address = netif.address;
+	return DAT_SUCCESS;
+}
+
+bool netif_exists(const char *name)
+{
+	/* The kernel looks up what precedes an alias's colon, and sysfs may be another namespace's.
+	 */
+	return if_nametoindex(name) != 0;
+}
+
+void netif_each_rdma(void (*visit)(const char *name, void *context), void *context)
+{
+	struct netif netif;
+	struct search search = { .wanted.family = AF_UNSPEC, .found = &netif };
+
+	if (getifaddrs(&search.interfaces))
+		return;
+	search.links = rdma_links_read();
+	search.links.incomplete = false; /* only what is known to work is listed */
+	for (const struct ifaddrs *each = search.interfaces; each; each = each->ifa_next) {
+		search.merit = 0;
+		if (first_named(search.interfaces, each->ifa_name) == each &&
+		    !strchr(each->ifa_name, ':') && !by_interface(&search, each->ifa_name) &&
+		    !check_rdma(&search))
+			visit(each->ifa_name, context);
+	}
+	free(search.links.at);
+	freeifaddrs(search.interfaces);
+}

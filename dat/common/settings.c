@@ -1,0 +1,121 @@
+/* The table of settings, and how each is read from the environment. */
+#include "dat/common/settings.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "dat/common/log.h"
+
+#define MASK_MAX INT64_C(0xffffffff)
+#define DAY_MS	 86400000
+#define MIB	 (INT64_C(1) << 20)
+
+/* clang-format off */
+const struct setting_info setting_table[SETTING_COUNT] = {
+	[SETTING_DAT_DBG_TYPE] = { "DAT_DBG_TYPE", 3, 0, MASK_MAX, "mask",
+		"What the registry logs: 1 errors, 2 warnings, 4 absent adapters, 8 traces" },
+	[SETTING_DAT_DBG_DEST] = { "DAT_DBG_DEST", 1, 0, 3, "mask",
+		"Where the registry logs: 1 stderr, 2 syslog" },
+	[SETTING_DBG_TYPE] = { "DAPL_DBG_TYPE", 3, 0, MASK_MAX, "mask",
+		"What providers log: 1 errors, 2 warnings, 4 absent adapters, 8 connection traces" },
+	[SETTING_DBG_LEVEL] = { "DAPL_DBG_LEVEL", 0, 0, MASK_MAX, "mask",
+		"More classes for providers to log, added to DAPL_DBG_TYPE" },
+	[SETTING_DBG_DEST] = { "DAPL_DBG_DEST", 1, 0, 3, "mask",
+		"Where providers log: 1 stderr, 2 syslog" },
+	[SETTING_WR_MAX] = { "DAPL_WR_MAX", SETTING_UNSET, 1, INT32_MAX, "entries",
+		"Cap on the depth of an endpoint's queues" },
+	[SETTING_CR_BACKLOG] = { "DAPL_CR_BACKLOG", 1024, 1, 1 << 20, "requests",
+		"Unanswered requests that a service point holds, or its EVD's length if that is more" },
+	[SETTING_ACCEPT_TIMEOUT_MS] = { "DAPL_ACCEPT_TIMEOUT_MS", 60000, 1, DAY_MS, "ms",
+		"Longest time from accepting a request to the connection being established" },
+	[SETTING_DISCONNECT_TIMEOUT_MS] = { "DAPL_DISCONNECT_TIMEOUT_MS", 10000, 1, DAY_MS, "ms",
+		"Longest that a graceful disconnect waits for posted requests" },
+	[SETTING_PEER_TIMEOUT_MS] = { "DAPL_PEER_TIMEOUT_MS", 30000, 100, DAY_MS, "ms",
+		"How long a silent peer is waited for before the connection is broken" },
+	[SETTING_ACK_TIMER] = { "DAPL_ACK_TIMER", SETTING_UNSET, 0, 31, "exponent",
+		"rdmacm: the wait for an acknowledgement is 4.096 us times 2 to this power" },
+	[SETTING_ACK_RETRY] = { "DAPL_ACK_RETRY", 7, 0, 7, "retries",
+		"rdmacm: retransmissions of a packet that is not acknowledged" },
+	[SETTING_RNR_TIMER] = { "DAPL_RNR_TIMER", 12, 0, 31, "IB code",
+		"rdmacm: the pause asked of a sender when no receive is posted; 12 is 0.64 ms" },
+	[SETTING_RNR_RETRY] = { "DAPL_RNR_RETRY", 7, 0, 7, "retries",
+		"rdmacm: retries of a send that finds no receive; 7 is without end" },
+	[SETTING_CM_ARP_TIMEOUT_MS] = { "DAPL_CM_ARP_TIMEOUT_MS", 4000, 1, DAY_MS, "ms",
+		"rdmacm: one attempt to resolve a peer's address" },
+	[SETTING_CM_ARP_RETRY_COUNT] = { "DAPL_CM_ARP_RETRY_COUNT", 15, 0, 1000, "retries",
+		"rdmacm: further attempts to resolve the address" },
+	[SETTING_CM_ROUTE_TIMEOUT_MS] = { "DAPL_CM_ROUTE_TIMEOUT_MS", 4000, 1, DAY_MS, "ms",
+		"rdmacm: one attempt to resolve the route to a peer" },
+	[SETTING_CM_ROUTE_RETRY_COUNT] = { "DAPL_CM_ROUTE_RETRY_COUNT", 15, 0, 1000, "retries",
+		"rdmacm: further attempts to resolve the route" },
+	[SETTING_CM_TOS] = { "DAPL_CM_TOS", SETTING_UNSET, 0, 255, "byte",
+		"rdmacm: type of service of connections" },
+	[SETTING_MAX_INLINE] = { "DAPL_MAX_INLINE", 64, 0, 1024, "bytes",
+		"rdmacm: largest message copied into its work request, if the device allows" },
+	[SETTING_IB_MTU] = { "DAPL_IB_MTU", SETTING_UNSET, 256, 4096, "bytes",
+		"rdmacm: cap on the path MTU" },
+	[SETTING_IB_SL] = { "DAPL_IB_SL", SETTING_UNSET, 0, 15, "level",
+		"rdmacm: InfiniBand service level" },
+	[SETTING_TCP_CRC] = { "DAPL_TCP_CRC", 0, 0, 1, "flag",
+		"tcp: ask for a CRC32c on every frame" },
+	[SETTING_TCP_HOLD_MAX] = { "DAPL_TCP_HOLD_MAX", 64 * MIB, 0, 65536 * MIB, "bytes",
+		"tcp: data that a connection holds for sends that found no receive" },
+	[SETTING_TCP_HANDSHAKE_TIMEOUT_MS] = { "DAPL_TCP_HANDSHAKE_TIMEOUT_MS", 10000, 1, DAY_MS, "ms",
+		"tcp: how long a new client may take to send its request" },
+	[SETTING_TCP_SPIN_US] = { "DAPL_TCP_SPIN_US", 50, 0, 1000000, "us",
+		"tcp: how long the progress thread keeps polling after traffic" },
+};
+/* clang-format on */
+
+enum setting_origin setting_parse(enum setting which, const char *text, int64_t *value)
+{
+	static const char blanks[] = " \t\r\n";
+	const struct setting_info *info = &setting_table[which];
+	int saved_errno = errno;
+	int64_t number;
+	char *end;
+
+	*value = info->fallback;
+	if (!text || !text[strspn(text, blanks)])
+		return SETTING_DEFAULT;
+	number = strtoll(text, &end, 0);
+	errno = saved_errno;
+	if (end == text || end[strspn(end, blanks)])
+		return SETTING_IGNORED;
+	*value = number < info->min ? info->min : number;
+	*value = number > info->max ? info->max : *value;
+	return *value == number ? SETTING_GIVEN : SETTING_CLAMPED;
+}
+
+/* Values are stored with a bias, so that zero means not read yet. */
+#define BIAS (1 - SETTING_UNSET)
+static _Atomic int64_t stored[SETTING_COUNT];
+
+static __attribute__((cold, noinline)) int64_t read_setting(enum setting which)
+{
+	const struct setting_info *info = &setting_table[which];
+	const char *text = secure_getenv(info->name);
+	int64_t value;
+	int64_t earlier = 0;
+	enum setting_origin origin = setting_parse(which, text, &value);
+
+	/* Stored before the warning, since logging reads settings too. */
+	if (!atomic_compare_exchange_strong(&stored[which], &earlier, value + BIAS))
+		return earlier - BIAS;
+	if (origin == SETTING_IGNORED)
+		log_warning("%s=%.64s is not a number; ignoring it", info->name, text);
+	else if (origin == SETTING_CLAMPED)
+		log_warning("%s=%.64s is outside %" PRId64 " to %" PRId64 "; using %" PRId64,
+			    info->name, text, info->min, info->max, value);
+	return value;
+}
+
+int64_t setting(enum setting which)
+{
+	int64_t value = atomic_load_explicit(&stored[which], memory_order_relaxed);
+
+	return value ? value - BIAS : read_setting(which);
+}
