@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Reporting for test scripts: one PASS, FAIL, SKIP or EXCLUDED line a case, then the totals.
+# Helpers for test scripts. A script prints one PASS, FAIL, SKIP or EXCLUDED line a case, then its totals.
 
 passed=0 failed=0 skipped=0
 
@@ -18,7 +18,7 @@ fail() {
 # skip NAME WHY: this machine cannot run the case. A CI machine must be able to.
 skip() {
   if [[ ${CI:-} == true ]]; then
-    fail "$1" "${2:+$2; }with CI=true a skip is a failure"
+    fail "$1${2:+: $2} (with CI=true a skip is a failure)"
   else
     echo "SKIP $1${2:+: $2}"
     skipped=$((skipped + 1))
@@ -93,3 +93,25 @@ finish() {
   echo "$passed passed, $failed failed$skips"
   exit $((failed > 0))
 }
+
+# isolated COMMAND...: runs COMMAND in a network namespace that has loopback alone, where fixed
+# ports are free and nothing can reach it. Without the right to make one, runs it in place.
+isolated() {
+  local unshare=(unshare --net --uts)
+  ((EUID == 0)) || unshare+=(--map-root-user)
+  if "${unshare[@]}" true 2>/dev/null; then
+    "${unshare[@]}" sh -c 'ip link set lo up && hostname localhost && exec "$@"' sh "$@"
+  else
+    "$@"
+  fi
+}
+
+# loaded TRACE: the DAT libraries that were loaded, one real path a line, by the programs run with
+# LD_DEBUG=files and LD_DEBUG_OUTPUT=TRACE.
+loaded() {
+  grep -hoP 'calling init: \K.*/libda(t|t2|pl\w+)\.so[.0-9]*$' "$1".* | sort -u |
+    xargs -rd '\n' realpath | sort -u
+}
+
+# loaded_exactly TRACE LIBRARY...
+loaded_exactly() { diff <(realpath "${@:2}" | sort) <(loaded "$1"); }
