@@ -1,0 +1,36 @@
+/* Deadlines, kept in a pairing heap: arming one allocates nothing, so it cannot fail. */
+#ifndef REDAPL_TIMER_H
+#define REDAPL_TIMER_H
+
+#include "dapl/base.h"
+
+#define MICROSECOND UINT64_C(1000)
+#define MILLISECOND (1000 * MICROSECOND)
+#define SECOND	    (1000 * MILLISECOND)
+#define NEVER	    UINT64_MAX
+
+/* Zeroed, with @expired set, it is ready to arm. */
+struct timer {
+	void (*expired)(struct timer *timer);
+	uint64_t deadline;
+	struct timer *child, *sibling;
+	struct timer **link; /* what points here; NULL unless armed */
+};
+
+struct timer_heap {
+	struct timer *first;
+};
+
+/* Nanoseconds of CLOCK_MONOTONIC. */
+uint64_t time_now(void);
+struct timespec time_to_timespec(uint64_t time);
+
+static inline bool timer_armed(const struct timer *timer)
+{
+	return timer->link;
+}
+
+void timer_heap_add(struct timer_heap *heap, struct timer *timer);
+void timer_heap_remove(struct timer_heap *heap, struct timer *timer);
+
+#endif
