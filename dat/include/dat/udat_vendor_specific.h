@@ -1,0 +1,4 @@
+/* The DAT 1.2 form of the file below. */
+#include <dat/udat_config.h>
+
+#include <dat2/udat_vendor_specific.h>
