@@ -1,0 +1,342 @@
+/* The calls that take an adapter's name: list, open, and those built on opening. */
+#include <dat2/dat_ib_extensions.h>
+#include <pthread.h>
+#include <string.h>
+
+#include "dat/common/log.h"
+#include "dat/common/status.h"
+#include "dat/registry/catalog.h"
+#include "dat/registry/library.h"
+#include "dat/registry/providers.h"
+
+#define NOT_FOUND(subtype)  DAT_FAILURE(DAT_PROVIDER_NOT_FOUND, subtype)
+#define BAD_ARGUMENT(place) DAT_FAILURE(DAT_INVALID_PARAMETER, DAT_INVALID_ARG##place)
+
+/* Enough for an adapter that is opened only to be asked something. */
+#define QUERY_ASYNC_QLEN 8
+
+/* Read at first use, and constant from then on. */
+static struct catalog catalog;
+
+static __attribute__((constructor)) void choose_log_settings(void)
+{
+	log_follow_registry_settings();
+}
+
+static void log_problem(const char *problem, void *context)
+{
+	(void)context;
+	log_error("%s", problem);
+}
+
+static void read_catalog(void)
+{
+	catalog_read(&catalog);
+	log_trace("adapters come from %s", catalog.path[0] ? catalog.path : "the built-in list");
+	catalog_each_problem(&catalog, log_problem, NULL);
+}
+
+/* Holds off cancellation while files are read and libraries loaded; returns the earlier state. */
+static int enter(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	int cancel_state;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	pthread_once(&once, read_catalog);
+	return cancel_state;
+}
+
+struct list_output {
+	DAT_PROVIDER_INFO **list;
+	DAT_COUNT capacity, total;
+	bool met_null;
+};
+
+static void add_to_list(const DAT_PROVIDER_INFO *info, void *context)
+{
+	struct list_output *output = context;
+	DAT_COUNT index = output->total++;
+
+	if (index >= output->capacity)
+		return;
+	if (output->list[index])
+		*output->list[index] = *info;
+	else
+		output->met_null = true;
+}
+
+DAT_RETURN dat_registry_list_providers(DAT_COUNT capacity, DAT_COUNT *count,
+				       DAT_PROVIDER_INFO *list[])
+{
+	struct list_output output = { .list = list, .capacity = list ? capacity : 0 };
+	int cancel_state;
+
+	if (!count)
+		return BAD_ARGUMENT(2);
+	cancel_state = enter();
+	catalog_each_listed(&catalog, add_to_list, &output);
+	pthread_setcancelstate(cancel_state, NULL);
+	*count = output.total;
+	if (capacity <= 0)
+		return BAD_ARGUMENT(1);
+	if (!list || output.met_null)
+		return BAD_ARGUMENT(3);
+	if (*count > capacity)
+		*count = capacity;
+	return DAT_SUCCESS;
+}
+
+static DAT_RETURN load_line(const struct conf_line *line, struct registration **registration)
+{
+	struct library library = library_load(line);
+	DAT_PROVIDER_INFO info = {
+		.dapl_version_major = DAT_VERSION_MAJOR,
+		.dapl_version_minor = DAT_VERSION_MINOR,
+		.is_thread_safe = line->thread_safe ? DAT_TRUE : DAT_FALSE,
+	};
+
+	if (!library.init) {
+		/* Without the name, so that a library missing from forty lines is said once. */
+		log_once(LOG_CLASS_WARNING, "%s; install it, or correct dat.conf", library.error);
+		return NOT_FOUND(library_kind(line) == LIBRARY_KIND_TOO_OLD
+					 ? DAT_MAJOR_NOT_FOUND
+					 : DAT_NAME_NOT_REGISTERED);
+	}
+	log_trace("%s: loaded a provider for %s \"%s\"", line->name, line->library,
+		  line->ia_params);
+	snprintf(info.ia_name, sizeof(info.ia_name), "%s", line->name);
+	*registration = providers_initialise(library.init, &info, line->ia_params);
+	if (*registration)
+		return DAT_SUCCESS;
+	log_once(LOG_CLASS_WARNING, "%s: %s did not accept the parameter \"%s\"", line->name,
+		 line->library, line->ia_params);
+	return NOT_FOUND(DAT_NAME_NOT_REGISTERED);
+}
+
+static DAT_RETURN load_builtin(const char *name, struct registration **registration)
+{
+	struct builtin builtin;
+
+	switch (catalog_builtin(name, &builtin)) {
+	case BUILTIN_PRESENT:
+		return load_line(&builtin.line, registration);
+	case BUILTIN_ABSENT:
+		log_probe("%s: this host has no such interface or device", name);
+		break;
+	case BUILTIN_NONE:
+		log_once(LOG_CLASS_WARNING, "%s: no such adapter%s%s; dat-info lists them", name,
+			 catalog.path[0] ? " in " : "", catalog.path);
+		break;
+	}
+	return NOT_FOUND(DAT_NAME_NOT_REGISTERED);
+}
+
+/* The first default line whose library loads serves the name. */
+static DAT_RETURN load(const char *name, struct registration **registration)
+{
+	const struct conf_line *first = catalog_find(&catalog, name, NULL);
+	DAT_RETURN status = NOT_FOUND(DAT_NAME_NOT_REGISTERED);
+	bool tried = false;
+
+	if (!first)
+		return load_builtin(name, registration);
+	for (const struct conf_line *line = first; line && status != DAT_SUCCESS;
+	     line = catalog_find(&catalog, name, line)) {
+		if (line->is_default)
+			status = load_line(line, registration);
+		tried |= line->is_default;
+	}
+	if (!tried)
+		log_once(LOG_CLASS_WARNING, "%s:%u: %s is nondefault; make it default to use it",
+			 catalog.path, first->number, name);
+	return status;
+}
+
+/* A line's nonthreadsafe is often habit, so the provider has the last word. */
+static bool is_thread_safe(const struct registration *registration, DAT_IA_HANDLE ia)
+{
+	DAT_PROVIDER_ATTR attr = { 0 };
+
+	return registration->info.is_thread_safe ||
+	       (!dat_ia_query(ia, NULL, 0, NULL, DAT_PROVIDER_FIELD_ALL, &attr) &&
+		attr.is_thread_safe);
+}
+
+static DAT_RETURN open_held(struct registration *registration, DAT_COUNT async_evd_qlen,
+			    DAT_EVD_HANDLE *async_evd, DAT_IA_HANDLE *ia, bool thread_safe)
+{
+	const DAT_PROVIDER *table = registration->table;
+	char *name = registration->info.ia_name;
+	DAT_EVD_HANDLE given_evd = async_evd ? *async_evd : NULL;
+	DAT_IA_HANDLE opened;
+	DAT_RETURN status;
+
+	if (!table->ia_open_func)
+		return DAT_FAILURE(DAT_NOT_IMPLEMENTED, DAT_NO_SUBTYPE);
+	status = table->ia_open_func(name, async_evd_qlen, async_evd, &opened);
+	if (status != DAT_SUCCESS)
+		return status;
+	if (thread_safe && !is_thread_safe(registration, opened)) {
+		log_once(LOG_CLASS_WARNING, "%s: the program needs a thread-safe provider", name);
+		status = NOT_FOUND(DAT_THREAD_SAFETY_NOT_FOUND);
+	} else if (!providers_remember(opened, registration)) {
+		status = DAT_FAILURE(DAT_INSUFFICIENT_RESOURCES, DAT_RESOURCE_MEMORY);
+	} else {
+		*ia = opened;
+		return DAT_SUCCESS;
+	}
+	if (table->ia_close_func)
+		table->ia_close_func(opened, DAT_CLOSE_ABRUPT_FLAG);
+	if (async_evd)
+		*async_evd = given_evd;
+	return status;
+}
+
+DAT_RETURN dat_ia_openv(DAT_NAME_PTR name, DAT_COUNT async_evd_qlen, DAT_EVD_HANDLE *async_evd,
+			DAT_IA_HANDLE *ia, DAT_UINT32 major, DAT_UINT32 minor,
+			DAT_BOOLEAN thread_safe)
+{
+	struct registration *registration;
+	DAT_RETURN status = DAT_SUCCESS;
+	int cancel_state;
+
+	if (!name || strnlen(name, DAT_NAME_MAX_LENGTH) == DAT_NAME_MAX_LENGTH)
+		return BAD_ARGUMENT(1);
+	if (!ia)
+		return BAD_ARGUMENT(4);
+	if (major != DAT_VERSION_MAJOR || minor != DAT_VERSION_MINOR) {
+		log_once(LOG_CLASS_WARNING,
+			 "the program asks for DAT %u.%u, but libdat2 is 2.0 (libdat is 1.2)",
+			 major, minor);
+		return NOT_FOUND(major != DAT_VERSION_MAJOR ? DAT_MAJOR_NOT_FOUND
+							    : DAT_MINOR_NOT_FOUND);
+	}
+	cancel_state = enter();
+	registration = providers_hold(catalog_plain_name(name));
+	if (!registration)
+		status = load(catalog_plain_name(name), &registration);
+	if (registration) {
+		status = open_held(registration, async_evd_qlen, async_evd, ia, thread_safe);
+		if (status != DAT_SUCCESS)
+			providers_release(registration);
+	}
+	pthread_setcancelstate(cancel_state, NULL);
+	return status;
+}
+
+DAT_RETURN dat_ia_close(DAT_IA_HANDLE ia, DAT_CLOSE_FLAGS flags)
+{
+	const DAT_PROVIDER *table = provider_of(ia);
+	DAT_RETURN status;
+
+	if (!table)
+		return DAT_FAILURE(DAT_INVALID_HANDLE, DAT_INVALID_HANDLE_IA);
+	if (!table->ia_close_func)
+		return DAT_FAILURE(DAT_NOT_IMPLEMENTED, DAT_NO_SUBTYPE);
+	status = table->ia_close_func(ia, flags);
+	if (status == DAT_SUCCESS)
+		providers_forget(ia);
+	return status;
+}
+
+static DAT_RETURN open_to_ask(DAT_NAME_PTR name, DAT_IA_HANDLE *ia)
+{
+	DAT_EVD_HANDLE async_evd = DAT_HANDLE_NULL;
+
+	return dat_ia_open(name, QUERY_ASYNC_QLEN, &async_evd, ia);
+}
+
+static DAT_RETURN open_query(va_list arguments)
+{
+	DAT_NAME_PTR name = va_arg(arguments, DAT_NAME_PTR);
+	DAT_IA_HANDLE *handle = va_arg(arguments, DAT_IA_HANDLE *);
+	DAT_IA_ATTR_MASK ia_mask = va_arg(arguments, DAT_IA_ATTR_MASK);
+	DAT_IA_ATTR *ia_attr = va_arg(arguments, DAT_IA_ATTR *);
+	DAT_PROVIDER_ATTR_MASK provider_mask = va_arg(arguments, DAT_PROVIDER_ATTR_MASK);
+	DAT_PROVIDER_ATTR *provider_attr = va_arg(arguments, DAT_PROVIDER_ATTR *);
+	DAT_IA_HANDLE ia;
+	DAT_RETURN status = handle ? open_to_ask(name, &ia) : BAD_ARGUMENT(4);
+
+	if (status != DAT_SUCCESS)
+		return status;
+	status = dat_ia_query(ia, NULL, ia_mask, ia_attr, provider_mask, provider_attr);
+	if (status == DAT_SUCCESS)
+		*handle = ia;
+	else
+		dat_ia_close(ia, DAT_CLOSE_ABRUPT_FLAG);
+	return status;
+}
+
+static DAT_RETURN extension_op(DAT_HANDLE handle, DAT_EXTENDED_OP operation, va_list arguments)
+{
+	const DAT_PROVIDER *table;
+
+	if (operation == DAT_IB_OPEN_QUERY_OP)
+		return open_query(arguments);
+	if (operation == DAT_IB_CLOSE_QUERY_OP)
+		return dat_ia_close(handle, DAT_CLOSE_ABRUPT_FLAG);
+	table = provider_of(handle);
+	if (!table)
+		return DAT_FAILURE(DAT_INVALID_HANDLE, DAT_INVALID_HANDLE1);
+	if (!table->handle_extendedop_func)
+		return DAT_FAILURE(DAT_NOT_IMPLEMENTED, DAT_NO_SUBTYPE);
+	return table->handle_extendedop_func(handle, operation, arguments);
+}
+
+DAT_RETURN dat_extension_op(DAT_HANDLE handle, DAT_EXTENDED_OP operation, ...)
+{
+	va_list arguments;
+	DAT_RETURN status;
+
+	va_start(arguments, operation);
+	status = extension_op(handle, operation, arguments);
+	va_end(arguments);
+	return status;
+}
+
+/* What the provider of @name says of @other. One without high availability relates to none. */
+static DAT_RETURN ask_related(DAT_NAME_PTR name, DAT_NAME_PTR other, DAT_HA_RELATIONSHIP *answer)
+{
+	DAT_PROVIDER_ATTR attr = { 0 };
+	DAT_IA_HA_RELATED_FUNC ask;
+	DAT_BOOLEAN related;
+	DAT_IA_HANDLE ia;
+	DAT_RETURN status = open_to_ask(name, &ia);
+
+	if (status != DAT_SUCCESS)
+		return status;
+	ask = DAT_HANDLE_TO_PROVIDER(ia)->ia_ha_related_func;
+	if (!dat_ia_query(ia, NULL, 0, NULL, DAT_PROVIDER_FIELD_ALL, &attr) && !attr.ha_supported)
+		*answer = DAT_HA_FALSE;
+	else if (ask && ask(ia, other, &related) == DAT_SUCCESS)
+		*answer = related ? DAT_HA_TRUE : DAT_HA_FALSE;
+	else
+		*answer = DAT_HA_UNKNOWN;
+	return dat_ia_close(ia, DAT_CLOSE_ABRUPT_FLAG);
+}
+
+DAT_RETURN dat_registry_providers_related(DAT_NAME_PTR first, DAT_NAME_PTR second,
+					  DAT_HA_RELATIONSHIP *relationship)
+{
+	DAT_HA_RELATIONSHIP one;
+	DAT_HA_RELATIONSHIP other;
+	DAT_RETURN status;
+
+	if (!first)
+		return BAD_ARGUMENT(1);
+	if (!second)
+		return BAD_ARGUMENT(2);
+	if (!relationship)
+		return BAD_ARGUMENT(3);
+	status = ask_related(first, second, &one);
+	if (status == DAT_SUCCESS)
+		status = ask_related(second, first, &other);
+	if (status != DAT_SUCCESS)
+		return status;
+	if (one == DAT_HA_UNKNOWN || other == DAT_HA_UNKNOWN)
+		*relationship = DAT_HA_UNKNOWN;
+	else
+		*relationship = one == other ? one : DAT_HA_CONFLICTING;
+	return DAT_SUCCESS;
+}

@@ -1,0 +1,58 @@
+/* The provider tables that have been registered, each under an adapter's name. */
+#ifndef REDAPL_PROVIDERS_H
+#define REDAPL_PROVIDERS_H
+
+#include <dat2/dat_registry.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#pragma GCC visibility push(hidden)
+
+/* Never freed or unlinked, so that calls can walk the list without a lock. */
+struct registration {
+	struct registration *next;
+	const DAT_PROVIDER *_Atomic table; /* NULL once removed */
+	DAT_PROVIDER_INFO info;
+	unsigned int users; /* IAs that are open or opening */
+};
+
+extern struct registration *_Atomic registrations;
+
+/* The table that was opened last among those with no empty slot: calls try it first. Never NULL. */
+extern const DAT_PROVIDER *_Atomic favourite_table;
+
+/* The registration of @name, held against removal until it is released; or NULL. */
+struct registration *providers_hold(const char *name);
+void providers_release(struct registration *registration);
+
+/* The same, after calling a library's @init if nothing has registered the name yet. */
+struct registration *providers_initialise(DAT_PROVIDER_INIT_FUNC init,
+					  const DAT_PROVIDER_INFO *info, const char *parameter);
+
+/* An open IA keeps its hold. Remembering fails only for want of memory. */
+bool providers_remember(DAT_IA_HANDLE ia, struct registration *registration);
+void providers_forget(DAT_IA_HANDLE ia);
+
+#pragma GCC visibility pop
+
+/* NULL, small integers and -1 are common mistakes, and no object lies so near address zero. */
+static inline bool is_near_null(DAT_HANDLE handle)
+{
+	const intptr_t margin = 65536;
+
+	/* A 64-bit process has no negative addresses, which saves an instruction. */
+	return (intptr_t)handle < margin && (sizeof(handle) == 8 || (intptr_t)handle >= -margin);
+}
+
+/* The table of @handle's provider, or NULL if it is no handle. */
+static inline const DAT_PROVIDER *provider_of(DAT_HANDLE handle)
+{
+	const DAT_PROVIDER *table = is_near_null(handle) ? NULL : DAT_HANDLE_TO_PROVIDER(handle);
+
+	for (const struct registration *each = registrations; each; each = each->next)
+		if (each->table == table)
+			return table;
+	return NULL;
+}
+
+#endif
