@@ -1,0 +1,84 @@
+"""Running contenders in turns, and printing their medians against the goals as Markdown."""
+
+import math
+import operator
+import statistics
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+Figures = Mapping[str, float]
+Contender = Callable[[], Figures]
+
+
+@dataclass(frozen=True)
+class Goal:
+    words: str
+    holds: Callable[[float, float], bool]
+    bound: float
+
+    def judge(self, value: float, unit: str) -> list[str]:
+        verdict = "met" if self.holds(value, self.bound) else "**missed**"
+        return [f"{self.words} {self.bound:g}{unit}", verdict]
+
+
+def at_most(bound: float) -> Goal:
+    return Goal("at most", operator.le, bound)
+
+
+def at_least(bound: float) -> Goal:
+    return Goal("at least", operator.ge, bound)
+
+
+def below(bound: float) -> Goal:
+    return Goal("below", operator.lt, bound)
+
+
+def number(value: float) -> str:
+    """Three significant digits, or all of the whole part."""
+    if value == round(value):
+        return f"{value:,.0f}"
+    return f"{value:,.{max(0, 2 - math.floor(math.log10(abs(value))))}f}"
+
+
+def print_row(*cells: str) -> None:
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def print_heading(title: str) -> None:
+    columns = ["Measurement", "redapl", "Peer", "Its figure", "Ratio", "Goal", ""]
+    print(f"\n### {title}\n")
+    print_row(*columns)
+    print_row(*["---"] * len(columns))
+
+
+class Contest:
+    """Each round runs every contender once, so that a drift in the machine's speed hits all."""
+
+    def __init__(self, rounds: int, contenders: Mapping[str, Contender]) -> None:
+        self.runs: dict[str, list[Figures]] = {name: [] for name in contenders}
+        for _ in range(rounds):
+            for name, contender in contenders.items():
+                self.runs[name].append(contender())
+
+    def median(self, name: str, figure: str) -> float:
+        return statistics.median(run[figure] for run in self.runs[name])
+
+    def best(self, prefix: str, figure: str, choose: Callable[..., str]) -> str:
+        """Which of the names with this prefix has the min, or the max, of the figure."""
+        names = [name for name in self.runs if name.startswith(prefix)]
+        return choose(names, key=lambda name: self.median(name, figure))
+
+    def spread(self, name: str, figure: str) -> str:
+        values = [run[figure] for run in self.runs[name]]
+        low, high = number(min(values)), number(max(values))
+        return number(self.median(name, figure)) + (f" ({low} to {high})" if low != high else "")
+
+    def compare(self, title: str, figure: str, ours: str, peer: str, goal: Goal | None) -> None:
+        ratio = self.median(ours, figure) / self.median(peer, figure)
+        verdict = goal.judge(ratio, " x") if goal else ["", ""]
+        print_row(title, self.spread(ours, figure), peer, self.spread(peer, figure),
+                  f"{ratio:.2f}", *verdict)
+
+    def state(self, title: str, figure: str, ours: str, goal: Goal) -> None:
+        print_row(title, self.spread(ours, figure), "", "", "",
+                  *goal.judge(self.median(ours, figure), ""))

@@ -1,0 +1,84 @@
+/* What an adapter costs while it does nothing: heap for each object, and CPU time. Prints JSON. */
+#include <err.h>
+#include <malloc.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "test/bench/pair.h"
+
+/* Enough that a pool which grows in blocks is charged fairly. */
+#define PAIRS 128
+#define EVDS  128
+
+#define SETTLE_MICROSECONDS 200000
+
+static double heap_in_use(void)
+{
+	struct mallinfo2 heap = mallinfo2();
+
+	return (double)(heap.uordblks + heap.hblkhd);
+}
+
+static void measure_heap(struct rig *rig)
+{
+	struct pair pairs[PAIRS];
+	double start, created, connected, with_evds;
+
+	/* The first connection pays for what all of them share. */
+	pair_connect(rig, pair_create(rig));
+	start = heap_in_use();
+	for (int i = 0; i < PAIRS; i++)
+		pairs[i] = pair_create(rig);
+	created = heap_in_use();
+	for (int i = 0; i < PAIRS; i++) {
+		pair_connect(rig, pairs[i]);
+		pair_exchange(rig, pairs[i]);
+	}
+	connected = heap_in_use();
+	for (int i = 0; i < EVDS; i++)
+		rig_create_evd(rig, DAT_EVD_DTO_FLAG);
+	with_evds = heap_in_use();
+	printf("{\"endpoint\": %f, \"connected\": %f, \"evd\": %f}\n",
+	       (created - start) / (2 * PAIRS), (connected - start) / (2 * PAIRS),
+	       (with_evds - connected) / EVDS);
+}
+
+static double cpu_microseconds(const struct rusage *usage)
+{
+	return (double)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * 1e6 +
+	       (double)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec);
+}
+
+static void measure_idle(struct rig *rig)
+{
+	struct pair pair = pair_create(rig);
+	struct rusage before, after;
+
+	pair_connect(rig, pair);
+	pair_exchange(rig, pair);
+	usleep(SETTLE_MICROSECONDS);
+	getrusage(RUSAGE_SELF, &before);
+	sleep(1);
+	getrusage(RUSAGE_SELF, &after);
+	/* One of the switches is our own sleep. */
+	printf("{\"cpu_us\": %f, \"wakeups\": %ld}\n",
+	       cpu_microseconds(&after) - cpu_microseconds(&before),
+	       after.ru_nvcsw - before.ru_nvcsw - 1);
+}
+
+int main(int argc, char **argv)
+{
+	static struct rig rig;
+
+	if (argc != 3 || (strcmp(argv[1], "heap") != 0 && strcmp(argv[1], "idle") != 0))
+		errx(2, "give heap or idle, then the name of an adapter");
+	rig_open(&rig, argv[2]);
+	if (strcmp(argv[1], "heap") == 0)
+		measure_heap(&rig);
+	else
+		measure_idle(&rig);
+	MUST(dat_ia_close(rig.ia, DAT_CLOSE_ABRUPT_FLAG));
+	return 0;
+}
