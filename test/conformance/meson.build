@@ -1,0 +1,14 @@
+# Unoptimised, so that a failure's stack names every line. They also build faster.
+fixture_options = ['optimization=0', 'b_lto=false']
+
+fixture = static_library('fixture',
+  'fixture/check.c', 'fixture/events.c', 'fixture/process.c', 'fixture/runner.c',
+  'fixture/side.c', 'fixture/stack.c', 'fixture/traffic.c',
+  include_directories: includes, dependencies: cunit,
+  override_options: fixture_options)
+fixture_dep = declare_dependency(link_with: fixture, include_directories: includes,
+  dependencies: [cunit, threads, libdat2_dep, cc.find_library('dl', required: false)])
+
+executable('conformance', 'main.c', 'support.c',
+  'registry.c', 'ia.c', 'handle.c', 'lmr.c', 'rmr.c', 'evd.c', 'wait.c', 'cno.c',
+  dependencies: fixture_dep, override_options: fixture_options)
