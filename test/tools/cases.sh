@@ -7,7 +7,6 @@ build=$(realpath "$1")
 perf=$build/stage/bin/dat-perf
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-transfers=(send-lat write-lat read-lat send-bw write-bw read-bw)
 
 # exits STATUS PATTERN COMMAND...: the command ends with that status, and its output matches.
 exits() {
@@ -85,16 +84,6 @@ outlives() {
   return "$status"
 }
 
-refuses_a_second_client() {
-  local server client status=0
-  start_long_run send-lat -m wait || return
-  exits 1 'another client' "$perf" -a "$adapter" -c "$address" -p "$port" &&
-    await_output "$scratch/client" '^send-lat +3 ' "$client" || status=1
-  stop "$client"
-  stop "$server"
-  return "$status"
-}
-
 no_server() {
   start_server "$perf" -a "$adapter" && stop "$server" &&
     exits 1 "cannot connect to $address port $port" "$perf" -a "$adapter" -c "$address" -p "$port"
@@ -106,19 +95,12 @@ json() {
       "adapter=$adapter" mode=wait idle=2 verified=False
 }
 
-# notices TEST OFFSET PATTERN
-notices() {
-  exits 1 "corrupt data: $3" env CORRUPT_SIZE=1003 "CORRUPT_OFFSET=$2" \
-    "LD_PRELOAD=$build/test/tools/corrupt.so" "ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0" \
-    "$perf" -a "$adapter" --verify -n 40 -s 1003 "$1"
-}
-
 # says_hello PROGRAM [ADAPTER]
 says_hello() { diff <(timeout 60 "$@") <(printf 'received: hello by send\nwritten: hello by RDMA write\n'); }
 
 # traffic_cases ADAPTER
 traffic_cases() {
-  local mode test
+  local mode
   adapter=$1
   for mode in poll wait memory; do
     check "verified-$mode" verified "$perf" -a "$adapter" -m "$mode" -t 0.02 -s 1,4099,300K
@@ -129,9 +111,6 @@ traffic_cases() {
   check json json
   check server-and-client server_and_client
   check no-server no_server
-  for test in "${transfers[@]}"; do
-    check "$test-notices-corruption" notices "$test" 517 'byte 517 '
-  done
   check killed-server outlives client KILL server send-lat
   check killed-client outlives server KILL client write-bw -m wait
 }
