@@ -1,0 +1,12 @@
+/* The dat.conf files that dat-info prints. */
+#ifndef REDAPL_INFO_TEMPLATES_H
+#define REDAPL_INFO_TEMPLATES_H
+
+#include <stdbool.h>
+
+void print_conf_for_host(void);
+
+/* False, with a message, if this host has no such interface or address. */
+bool print_conf_for_tcp(const char *interface);
+
+#endif
