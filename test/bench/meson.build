@@ -2,3 +2,5 @@ executable('bare-socket', 'bare-socket.c', histogram_source, include_directories
 executable('footprint', 'footprint.c', 'pair.c', include_directories: includes,
   dependencies: libdat2_dep)
 executable('calls', 'calls.c', 'pair.c', include_directories: includes, dependencies: libdat2_dep)
+executable('calls-dat1', 'calls.c', 'pair.c', include_directories: includes,
+  c_args: '-DUSE_DAT1', dependencies: libdat1_dep)
