@@ -169,7 +169,7 @@ static DAT_RETURN open_held(struct registration *registration, DAT_COUNT async_e
 	const DAT_PROVIDER *table = registration->table;
 	char *name = registration->info.ia_name;
 	DAT_EVD_HANDLE given_evd = async_evd ? *async_evd : NULL;
-	DAT_IA_HANDLE opened;
+	DAT_IA_HANDLE opened = DAT_HANDLE_NULL;
 	DAT_RETURN status;
 
 	if (!table->ia_open_func)
@@ -255,7 +255,7 @@ static DAT_RETURN open_query(va_list arguments)
 	DAT_IA_ATTR *ia_attr = va_arg(arguments, DAT_IA_ATTR *);
 	DAT_PROVIDER_ATTR_MASK provider_mask = va_arg(arguments, DAT_PROVIDER_ATTR_MASK);
 	DAT_PROVIDER_ATTR *provider_attr = va_arg(arguments, DAT_PROVIDER_ATTR *);
-	DAT_IA_HANDLE ia;
+	DAT_IA_HANDLE ia = DAT_HANDLE_NULL;
 	DAT_RETURN status = handle ? open_to_ask(name, &ia) : BAD_ARGUMENT(4);
 
 	if (status != DAT_SUCCESS)
@@ -301,7 +301,7 @@ static DAT_RETURN ask_related(DAT_NAME_PTR name, DAT_NAME_PTR other, DAT_HA_RELA
 	DAT_PROVIDER_ATTR attr = { 0 };
 	DAT_IA_HA_RELATED_FUNC ask;
 	DAT_BOOLEAN related;
-	DAT_IA_HANDLE ia;
+	DAT_IA_HANDLE ia = DAT_HANDLE_NULL;
 	DAT_RETURN status = open_to_ask(name, &ia);
 
 	if (status != DAT_SUCCESS)

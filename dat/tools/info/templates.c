@@ -28,7 +28,7 @@ void print_conf_for_host(void)
 	puts("# This host's adapters, from dat-info --conf. See dat.conf(5).");
 	netif_each_rdma(print_interface, first);
 	if (first[0])
-		print_line("", "OpenIB-cma", "1.2", LIBRARY_RDMACM, first);
+		print_line("", "OpenIB-cma", "1.2", "libdaplcma.so.1", first);
 	else
 		print_line("tcp-", "lo", "2.0", LIBRARY_TCP, "lo");
 }

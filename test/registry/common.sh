@@ -1,0 +1,50 @@
+# shellcheck shell=bash
+# What the scripts of this folder share. Their first argument is the build folder.
+
+. test/lib.sh
+
+build=$(realpath "${1:?usage: $0 BUILD}")
+programs=$build/test/registry
+stage=$build/stage
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+export LD_LIBRARY_PATH=$stage/lib:$programs
+PATH=$stage/bin:$programs:$PATH:/usr/sbin:/sbin
+
+# gives STATUS OUTPUT ERRORS COMMAND...: the last two patterns are globs for all of stdout and stderr.
+gives() {
+  local status=0
+  "${@:4}" >"$scratch/out" 2>"$scratch/err" || status=$?
+  echo "status $status; stdout: $(<"$scratch/out"); stderr: $(<"$scratch/err")"
+  # shellcheck disable=SC2053
+  [[ $status == "$1" && $(<"$scratch/out") == $2 && $(<"$scratch/err") == $3 ]]
+}
+
+# one_line TEXT: a pattern for `gives` that matches a single log line holding TEXT.
+one_line() { printf 'redapl: *([!\n])%s*([!\n])' "$1"; }
+
+# line NAME LIBRARY PARAMETER [VERSION]: an entry of dat.conf.
+line() { echo "$1 u${4:-2.0} nonthreadsafe default $2 dapl.${4:-2.0} \"$3\" \"\""; }
+
+# verdict WORD ADAPTER: dat-info says WORD, with a cause, a remedy and a failure unless it is "ok".
+verdict() {
+  if [[ $1 == ok ]]; then
+    gives 0 "$2*status +( )ok*address*max_eps*" '' dat-info "$2"
+  else
+    gives 1 "$2*status +( )$1*cause +( )?*remedy +( )?*" '*' dat-info "$2"
+  fi
+}
+
+# without_dat_conf COMMAND...: runs COMMAND where /etc is empty.
+without_dat_conf() {
+  unshare --mount --map-root-user sh -c 'mount -t tmpfs none /etc && exec "$@"' sh "$@"
+}
+
+# talk ADAPTER: DAT 1.2 and 2.0 programs converse, each way round.
+talk() {
+  local mode
+  for mode in processes threads; do
+    check "1.2 serves 2.0 on $1, as $mode" pair $mode "$1" libpeer1.so libpeer2.so
+    check "2.0 serves 1.2 on $1, as $mode" pair $mode "$1" libpeer2.so libpeer1.so
+  done
+}
