@@ -26,6 +26,8 @@ DAT_CNO_HANDLE new_cno(const struct side *side);
 DAT_SRQ_HANDLE new_srq(const struct side *side, DAT_COUNT depth);
 /* Replaces the side's endpoint with one that takes its receives from @srq. */
 void use_srq(struct side *side, DAT_SRQ_HANDLE srq);
+/* Makes @ep the side's endpoint, giving it the side's PZ and EVDs. */
+void adopt_ep(struct side *side, DAT_EP_HANDLE ep);
 DAT_EVD_PARAM query_evd(DAT_EVD_HANDLE evd);
 /* Replaces the side's endpoint with one that has these completion flags. */
 void use_completion_flags(struct side *side, unsigned recv_flags, unsigned request_flags);

@@ -195,7 +195,7 @@ TEST(lmr, shared_with_no_cookie_is_plain)
 
 TEST(lmr, sync_checks_its_segments)
 {
-	DAT_RETURN (*const syncs[])
+	DAT_RETURN(*const syncs[])
 	(DAT_IA_HANDLE, const DAT_LMR_TRIPLET *, DAT_VLEN) = { dat_lmr_sync_rdma_read,
 							       dat_lmr_sync_rdma_write };
 	DAT_LMR_TRIPLET segments[40];

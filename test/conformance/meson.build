@@ -11,4 +11,5 @@ fixture_dep = declare_dependency(link_with: fixture, include_directories: includ
 
 executable('conformance', 'main.c', 'support.c',
   'registry.c', 'ia.c', 'handle.c', 'lmr.c', 'rmr.c', 'evd.c', 'wait.c', 'cno.c',
+  'ep.c', 'connect.c', 'private_data.c', 'disconnect.c', 'sp.c', 'cr.c',
   dependencies: fixture_dep, override_options: fixture_options)

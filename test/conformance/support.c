@@ -81,6 +81,21 @@ void use_srq(struct side *side, DAT_SRQ_HANDLE srq)
 					side->connect_evd, srq, &attr, &side->ep));
 }
 
+void adopt_ep(struct side *side, DAT_EP_HANDLE ep)
+{
+	const DAT_EP_PARAM param = { .pz_handle = side->pz,
+				     .recv_evd_handle = side->recv_evd,
+				     .request_evd_handle = side->request_evd,
+				     .connect_evd_handle = side->connect_evd };
+
+	CHECK_OK(dat_ep_modify(ep,
+			       DAT_EP_FIELD_PZ_HANDLE | DAT_EP_FIELD_RECV_EVD_HANDLE |
+				       DAT_EP_FIELD_REQUEST_EVD_HANDLE |
+				       DAT_EP_FIELD_CONNECT_EVD_HANDLE,
+			       &param));
+	side->ep = ep;
+}
+
 DAT_EVD_PARAM query_evd(DAT_EVD_HANDLE evd)
 {
 	DAT_EVD_PARAM param;
