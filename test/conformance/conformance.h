@@ -32,6 +32,8 @@ DAT_EVD_PARAM query_evd(DAT_EVD_HANDLE evd);
 /* Replaces the side's endpoint with one that has these completion flags. */
 void use_completion_flags(struct side *side, unsigned recv_flags, unsigned request_flags);
 
+/* Returns once the client's completed writes are placed, which on iWARP takes a read. */
+void await_placement(void);
 /* The client's request fails with a remote access error, and the connection ends on both sides. */
 void expect_access_refused(uint64_t cookie);
 

@@ -113,6 +113,14 @@ void use_completion_flags(struct side *side, unsigned recv_flags, unsigned reque
 	replace_ep(side, &attr);
 }
 
+void await_placement(void)
+{
+	if (on_fabric("iWARP")) {
+		post_read(&client, &server.buffer, SIDE_BUFFER_SIZE - 1, 1, 0);
+		expect_request(&client, 0, 1);
+	}
+}
+
 void expect_access_refused(uint64_t cookie)
 {
 	if (on_fabric("iWARP")) {

@@ -1,0 +1,147 @@
+/* Tests that need a network to themselves. Each makes an interface whose link leads nowhere. */
+#include <arpa/inet.h>
+#include <net/if.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "test/conformance/conformance.h"
+
+#define INTERFACE "conf0"
+#define ADDRESS	  "203.0.113.1"
+#define VACANT	  "203.0.113.77"
+
+static char device[16]; /* the RDMA device on the interface, or empty */
+
+static void remove_device(void *argument)
+{
+	char path[64];
+
+	(void)argument;
+	snprintf(path, sizeof(path), "/sys/class/infiniband/%s", device);
+	if (*device && access(path, F_OK) == 0)
+		CHECK(run_program("rdma link delete %s", device));
+	if (if_nametoindex(INTERFACE))
+		CHECK(run_program("ip link delete " INTERFACE));
+}
+
+static bool adapter_opens(void)
+{
+	DAT_EVD_HANDLE evd = NULL;
+	DAT_IA_HANDLE ia;
+
+	return dat_ia_open((char *)adapter, 8, &evd, &ia) == DAT_SUCCESS &&
+	       dat_ia_close(ia, DAT_CLOSE_ABRUPT_FLAG) == DAT_SUCCESS;
+}
+
+static void need_scratch_network(void)
+{
+	if (!scratch_network)
+		exclude("needs --scratch-network");
+}
+
+/* Opens client and server on a new interface, with the provider and driver of the adapter. */
+static void open_on_new_interface(void)
+{
+	const char *driver;
+
+	need_scratch_network();
+	open_bare(&client);
+	driver = on_soft_roce() ? "rxe" : on_fabric("iWARP") ? "siw" : NULL;
+	if (driver)
+		snprintf(device, sizeof(device), "%s9", driver);
+	else if (!on_fabric("tcp"))
+		exclude("only a software device can be made on a new interface");
+	close_side(&client);
+
+	/* What an earlier test left. */
+	remove_device(NULL);
+	CHECK(run_program("ip link add " INTERFACE " up type veth peer name " INTERFACE "p"));
+	CHECK(run_program("ip link set " INTERFACE "p up"));
+	CHECK(run_program("ip address add " ADDRESS "/24 dev " INTERFACE));
+	if (driver)
+		CHECK(run_program("rdma link add %s type %s netdev " INTERFACE, device, driver));
+	adapter = driver ? "ofa-v2-" INTERFACE : "tcp-" INTERFACE;
+	AWAIT(adapter_opens());
+	open_pair();
+}
+
+static void connect_to_nobody(DAT_TIMEOUT timeout)
+{
+	struct side nobody = { .address = client.address, .qualifier = 4000 };
+
+	CHECK_EQ(inet_pton(AF_INET, VACANT, &nobody.address.v4.sin_addr), 1);
+	CHECK_OK(try_connect(&client, &nobody, timeout, 0, NULL));
+}
+
+TEST(network, unconnected_endpoints_take_no_port)
+{
+	DAT_PSP_HANDLE psp;
+
+	need_scratch_network();
+	open_side(&server);
+	for (int i = 0; i < 1000; i++)
+		new_ep(&server, NULL);
+	for (DAT_CONN_QUAL qualifier = 45278; qualifier <= 45405; qualifier++)
+		CHECK_OK(dat_psp_create(server.ia, qualifier, server.cr_evd, 0, &psp));
+}
+
+TEST(network, vacant_address_is_unreachable_at_the_timeout_with_one_log_line)
+{
+	const char *log;
+
+	open_on_new_interface();
+	begin_capture(STDERR_FILENO);
+	connect_to_nobody(200000);
+	expect_connection(&client, DAT_CONNECTION_EVENT_UNREACHABLE);
+	CHECK_EQ(ep_state(client.ep), DAT_EP_STATE_DISCONNECTED);
+	expect_quiet(client.connect_evd);
+	log = end_capture();
+	CHECK_EQ(count_lines(log), 1);
+	CHECK_CONTAINS(log, "UNREACHABLE");
+	CHECK_CONTAINS(log, VACANT);
+	CHECK_CONTAINS(log, INTERFACE);
+
+	/* Nor does such an attempt hold up an abort. */
+	CHECK_OK(dat_ep_reset(client.ep));
+	connect_to_nobody(DAT_TIMEOUT_INFINITE);
+	CHECK_OK(dat_ep_disconnect(client.ep, DAT_CLOSE_ABRUPT_FLAG));
+	expect_queued(client.connect_evd, DAT_CONNECTION_EVENT_DISCONNECTED);
+	CHECK_OK(dat_ep_reset(client.ep));
+	connect_sides(&client, &server);
+}
+
+TEST(network, port_down_and_up_are_told_to_every_ia)
+{
+	open_on_new_interface();
+	CHECK(run_program("ip link set " INTERFACE " down"));
+	expect_async(&client, DAT_ASYNC_ERROR_PROVIDER_INTERNAL_ERROR, client.ia,
+		     DAT_IA_OTHER_ERROR);
+	expect_async(&server, DAT_ASYNC_ERROR_PROVIDER_INTERNAL_ERROR, server.ia,
+		     DAT_IA_OTHER_ERROR);
+	CHECK(run_program("ip link set " INTERFACE " up"));
+	CHECK_EQ(expect_event(client.async_evd, DAT_HA_UP_TO_MULTI_PATH)
+			 .event_data.asynch_error_event_data.dat_handle,
+		 client.ia);
+}
+
+TEST(network, lost_device_breaks_every_connection)
+{
+	struct thread remover;
+	DAT_EVENT event;
+
+	open_on_new_interface();
+	connect_sides(&client, &server);
+	post_recv(&server, 0, 8, 1);
+	/* The kernel may hold the removal until the adapters are closed. */
+	start_thread(&remover, remove_device, NULL);
+	do
+		event = next_event(server.async_evd);
+	while (event.event_number == DAT_ASYNC_ERROR_PROVIDER_INTERNAL_ERROR);
+	CHECK_EQ(event.event_number, DAT_ASYNC_ERROR_IA_CATASTROPHIC);
+	CHECK_EQ(event.event_data.asynch_error_event_data.dat_handle, server.ia);
+	expect_connection_end(&server);
+	expect_connection_end(&client);
+	expect_status(server.recv_evd, 1, DAT_DTO_ERR_FLUSHED);
+	close_pair();
+	join_thread(&remover);
+}
