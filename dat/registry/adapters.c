@@ -299,17 +299,18 @@ DAT_RETURN dat_extension_op(DAT_HANDLE handle, DAT_EXTENDED_OP operation, ...)
 static DAT_RETURN ask_related(DAT_NAME_PTR name, DAT_NAME_PTR other, DAT_HA_RELATIONSHIP *answer)
 {
 	DAT_PROVIDER_ATTR attr = { 0 };
-	DAT_IA_HA_RELATED_FUNC ask;
+	const DAT_PROVIDER *table;
 	DAT_BOOLEAN related;
 	DAT_IA_HANDLE ia = DAT_HANDLE_NULL;
 	DAT_RETURN status = open_to_ask(name, &ia);
 
 	if (status != DAT_SUCCESS)
 		return status;
-	ask = DAT_HANDLE_TO_PROVIDER(ia)->ia_ha_related_func;
+	table = provider_of(ia);
 	if (!dat_ia_query(ia, NULL, 0, NULL, DAT_PROVIDER_FIELD_ALL, &attr) && !attr.ha_supported)
 		*answer = DAT_HA_FALSE;
-	else if (ask && ask(ia, other, &related) == DAT_SUCCESS)
+	else if (table && table->ia_ha_related_func &&
+		 !table->ia_ha_related_func(ia, other, &related))
 		*answer = related ? DAT_HA_TRUE : DAT_HA_FALSE;
 	else
 		*answer = DAT_HA_UNKNOWN;

@@ -1,5 +1,6 @@
 #!/bin/bash
 # The installed headers, symbols and pkg-config files are those that existing programs expect.
+# shellcheck disable=SC2317 # functions are called through `check`
 . test/registry/common.sh
 
 headers2=(dat2/udat.h dat2/dat_registry.h dat2/dat_ib_extensions.h)

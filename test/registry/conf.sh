@@ -1,12 +1,13 @@
 #!/bin/bash
 # dat.conf as people save it, with bad lines, and as a file that is missing or no dat.conf at all.
+# shellcheck disable=SC2317 # functions are called through `check`
 . test/registry/common.sh
 
 forms=test/registry/conf/forms
 export DAT_OVERRIDE=$scratch/dat.conf
 
 # reads_the_same FILTER...: after FILTER, the sample gives the same entries and no diagnostic.
-reads_the_same() { "$@" <$forms.conf >"$DAT_OVERRIDE" && show-conf fields 2>&1 | diff $forms.expect -; }
+reads_the_same() { "$@" <"$forms.conf" >"$DAT_OVERRIDE" && show-conf fields 2>&1 | diff "$forms.expect" -; }
 utf16() { printf %b "$2" && iconv -f UTF-8 -t "$1"; }
 
 check 'every form of entry' reads_the_same cat

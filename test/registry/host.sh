@@ -1,6 +1,7 @@
 #!/bin/bash
 # Finding interfaces and devices, and saying why not. Runs in its own network and mount namespaces,
 # where it makes interfaces and writes the sysfs of devices that no test machine has.
+# shellcheck disable=SC2317 # functions are called through `check`
 . test/registry/common.sh
 
 ip link set lo up

@@ -55,8 +55,8 @@ static DAT_RETURN ia_open(DAT_NAME_PTR name, DAT_COUNT qlen, DAT_EVD_HANDLE *asy
 	adapter = malloc(sizeof(*adapter));
 	adapter->table = &table;
 	snprintf(adapter->name, sizeof(adapter->name), "%s", name);
-	if (strncmp(name, "busy", 4))
-		strcpy(mock.opened, adapter->name);
+	if (strcmp(name, "busy")) /* which many threads open at once */
+		snprintf(mock.opened, sizeof(mock.opened), "%s", name);
 	*async_evd = mock_handle();
 	*ia = adapter;
 	return DAT_SUCCESS;

@@ -1,5 +1,6 @@
 #!/bin/bash
 # How settings are read, what the logging ones do, and that the manual lists them all.
+# shellcheck disable=SC2317 # functions are called through `check`
 . test/registry/common.sh
 
 # reads NAME=TEXT VALUE [WARNING]
@@ -36,6 +37,7 @@ check 'a release build traces a connection' \
 check 'dat-info shows the settings in force' gives 0 '*DAPL_RNR_RETRY +( )7 (clamped*' '' \
   env DAPL_RNR_RETRY=10 dat-info --settings
 
+# shellcheck disable=SC2016 # the backquotes are Markdown
 table() {
   dat-info --json tcp-lo | python3 -c '
 import json, sys

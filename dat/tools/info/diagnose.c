@@ -1,7 +1,6 @@
 /* Opens an adapter, or finds out why it cannot be used. */
 #include "dat/tools/info/diagnose.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 
@@ -137,13 +136,14 @@ static bool blame_memlock(struct diagnosis *diagnosis)
 /* A low limit does not bind a privileged process, so only trying tells. */
 static bool can_register_enough(DAT_IA_HANDLE ia)
 {
-	DAT_REGION_DESCRIPTION region = { .for_va = calloc(1, ENOUGH_LOCKED) };
+	static char buffer[ENOUGH_LOCKED];
+	DAT_REGION_DESCRIPTION region = { .for_va = buffer };
 	DAT_LMR_CONTEXT key;
 	DAT_LMR_HANDLE lmr;
 	DAT_PZ_HANDLE pz;
 	bool registered = false;
 
-	if (region.for_va && !dat_pz_create(ia, &pz)) {
+	if (!dat_pz_create(ia, &pz)) {
 		registered = !dat_lmr_create(ia, DAT_MEM_TYPE_VIRTUAL, region, ENOUGH_LOCKED, pz,
 					     DAT_MEM_PRIV_ALL_FLAG, DAT_VA_TYPE_VA, &lmr, &key,
 					     NULL, NULL, NULL);
@@ -151,7 +151,6 @@ static bool can_register_enough(DAT_IA_HANDLE ia)
 			dat_lmr_free(lmr);
 		dat_pz_free(pz);
 	}
-	free(region.for_va);
 	return registered;
 }
 
