@@ -23,7 +23,9 @@ static inline DAT_RETURN failure(DAT_RETURN_TYPE type, DAT_RETURN_SUBTYPE subtyp
 	return DAT_CLASS_ERROR | (DAT_RETURN)type | (DAT_RETURN)subtype;
 }
 
-#define bad_handle(kind)       failure(DAT_INVALID_HANDLE, DAT_INVALID_HANDLE_##kind)
+#define bad_handle(kind) failure(DAT_INVALID_HANDLE, DAT_INVALID_HANDLE_##kind)
+/* DAT has no subtype for an EVD as such. */
+#define bad_evd_handle()       failure(DAT_INVALID_HANDLE, DAT_INVALID_HANDLE1)
 #define bad_argument(position) failure(DAT_INVALID_PARAMETER, DAT_INVALID_ARG##position)
 #define bad_state(state)       failure(DAT_INVALID_STATE, DAT_INVALID_STATE_##state)
 #define out_of(resource)       failure(DAT_INSUFFICIENT_RESOURCES, DAT_RESOURCE_##resource)

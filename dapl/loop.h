@@ -20,7 +20,7 @@ struct watch {
 	void (*ready)(struct watch *watch, uint32_t epoll_events);
 };
 
-DAT_RETURN loop_start(struct lock *lock, struct loop **loop);
+DAT_RETURN loop_start(struct lock *lock, struct loop **result);
 void loop_stop(struct loop *loop);
 /* Follows loop_stop(), once the lock is released. */
 void loop_join(struct loop *loop);

@@ -156,6 +156,7 @@ struct transport_sleep {
 	bool solicited_only; /* other receives need not wake it */
 	unsigned count;	     /* the transport's descriptors to sleep on; arrives as 0 */
 	struct pollfd *fds;
+	bool again; /* a result: completions were reported, so look at them instead of sleeping */
 };
 
 /* Both may report completions. The end follows even if the core then chooses not to sleep. */
@@ -200,6 +201,9 @@ DAT_RETURN transport_link_create(struct ep *ep, const struct link_shape *shape,
  * memory is touched.
  */
 void transport_link_close(struct transport_link *link);
+
+/* Whether a request that gives no event on success is still unreported. */
+bool core_requests_in_doubt(const struct ep *ep);
 
 /* Private data goes in a hello. @peer has its port set. */
 void transport_connect(struct transport_link *link, const union address *peer,
@@ -309,12 +313,12 @@ DAT_RETURN transport_post_receive(struct transport_link *link, struct work *work
 /* Datagrams. One link serves many peers; a lookup finds a peer's address handle. */
 
 struct datagram_calls {
-	DAT_RETURN (*lookup)
+	DAT_RETURN(*lookup)
 	(struct transport_link *link, struct lookup *owner, const union address *peer,
 	 const struct private_data *data, struct transport_lookup **lookup);
 	void (*end_lookup)(struct transport_lookup *lookup);
 	/* Uses up @request only on success. */
-	DAT_RETURN (*answer)
+	DAT_RETURN(*answer)
 	(struct transport_link *link, struct transport_request *request,
 	 const struct private_data *data, DAT_IB_ADDR_HANDLE *peer);
 	void (*free_address)(struct ibv_ah *ah);

@@ -1,0 +1,195 @@
+/* Local memory regions. Nothing is cached: each registration sees the mapping of its moment. */
+#include <string.h>
+
+#include "dapl/ia.h"
+#include "dapl/memory.h"
+
+static DAT_RETURN locate(const struct ia *ia, DAT_MEM_TYPE type,
+			 const DAT_REGION_DESCRIPTION *description, uint64_t *address,
+			 DAT_VLEN *length)
+{
+	const struct lmr *original;
+
+	switch (type) {
+	case DAT_MEM_TYPE_VIRTUAL:
+		*address = (uintptr_t)description->for_va;
+		break;
+	case DAT_MEM_TYPE_SHARED_VIRTUAL:
+		/* Linux pins shared pages once, whoever registers them: the cookie is not needed.
+		 */
+		*address = (uintptr_t)description->for_shared_memory.virtual_address;
+		break;
+	case DAT_MEM_TYPE_LMR:
+		original = object_in(ia, description->for_lmr_handle, DAT_HANDLE_TYPE_LMR);
+		if (!original)
+			return bad_handle(LMR);
+		*address = original->address;
+		*length = original->length;
+		break;
+	default:
+		return bad_argument(2);
+	}
+	if (!*length)
+		return failure(DAT_LENGTH_ERROR, DAT_INVALID_ARG4);
+	if (!*address)
+		return bad_argument(3);
+	return *length > UINTPTR_MAX - *address ? bad_argument(4) : DAT_SUCCESS;
+}
+
+DAT_RETURN check_va_type(DAT_VA_TYPE va_type, DAT_RETURN if_unknown)
+{
+	if (va_type == DAT_VA_TYPE_VA)
+		return DAT_SUCCESS;
+	return va_type == DAT_VA_TYPE_ZB ? not_supported() : if_unknown;
+}
+
+static void keep_description(struct lmr *lmr, DAT_MEM_TYPE type, DAT_REGION_DESCRIPTION description)
+{
+	DAT_LMR_COOKIE *cookie = &lmr->description.for_shared_memory.shared_memory_id;
+
+	lmr->type = type;
+	lmr->description = description;
+	if (type == DAT_MEM_TYPE_SHARED_VIRTUAL && *cookie) {
+		memcpy(lmr->cookie, *cookie, sizeof(lmr->cookie));
+		*cookie = &lmr->cookie;
+	}
+}
+
+static DAT_RETURN lmr_new(struct pz *pz, uint64_t address, uint64_t length, unsigned rights,
+			  struct lmr **result)
+{
+	struct lmr *lmr =
+		object_new(pz->object.device, pz->object.ia, DAT_HANDLE_TYPE_LMR, sizeof(*lmr));
+	DAT_RETURN ret;
+
+	if (!lmr)
+		return out_of(MEMORY);
+	ret = transport_mr_register(pz->pd, (void *)(uintptr_t)address, (size_t)length, rights,
+				    &lmr->keys, &lmr->mr);
+	if (ret) {
+		object_free(&lmr->object);
+		return ret;
+	}
+	lmr->pz = pz;
+	lmr->address = address;
+	lmr->length = length;
+	lmr->rights = rights;
+	pz_add_lmr(pz, lmr);
+	*result = lmr;
+	return DAT_SUCCESS;
+}
+
+DAT_RETURN lmr_create(DAT_IA_HANDLE handle, DAT_MEM_TYPE type, DAT_REGION_DESCRIPTION description,
+		      DAT_VLEN length, DAT_PZ_HANDLE pz_handle, DAT_MEM_PRIV_FLAGS rights,
+		      DAT_VA_TYPE va_type, DAT_LMR_HANDLE *result, DAT_LMR_CONTEXT *local_key,
+		      DAT_RMR_CONTEXT *remote_key, DAT_VLEN *registered_length,
+		      DAT_VADDR *registered_address)
+{
+	struct ia *ia HELD = hold(handle, DAT_HANDLE_TYPE_IA);
+	uint64_t address;
+	struct lmr *lmr;
+	struct pz *pz;
+	DAT_RETURN ret;
+
+	if (!ia)
+		return bad_handle(IA);
+	pz = object_in(ia, pz_handle, DAT_HANDLE_TYPE_PZ);
+	if (!pz)
+		return bad_handle(PZ);
+	if (rights & ~(unsigned)ALL_MEMORY_RIGHTS)
+		return bad_argument(6);
+	if (!result)
+		return bad_argument(8);
+	ret = check_va_type(va_type, bad_argument(7));
+	if (!ret)
+		ret = locate(ia, type, &description, &address, &length);
+	if (!ret)
+		ret = lmr_new(pz, address, length, rights, &lmr);
+	if (ret)
+		return ret;
+
+	keep_description(lmr, type, description);
+	*result = lmr;
+	if (local_key)
+		*local_key = lmr->keys.local;
+	if (remote_key)
+		*remote_key = lmr->keys.remote;
+	if (registered_length)
+		*registered_length = length;
+	if (registered_address)
+		*registered_address = address;
+	return DAT_SUCCESS;
+}
+
+DAT_RETURN lmr_query(DAT_LMR_HANDLE handle, DAT_LMR_PARAM_MASK mask, DAT_LMR_PARAM *param)
+{
+	struct lmr *lmr HELD = hold(handle, DAT_HANDLE_TYPE_LMR);
+	DAT_RETURN ret = check_query(mask, DAT_LMR_FIELD_ALL, param);
+
+	if (!lmr)
+		return bad_handle(LMR);
+	if (ret || !param)
+		return ret;
+	*param = (DAT_LMR_PARAM){
+		.ia_handle = lmr->object.ia,
+		.mem_type = lmr->type,
+		.region_desc = lmr->description,
+		.length = lmr->length,
+		.pz_handle = lmr->pz,
+		.mem_priv = lmr->rights,
+		.va_type = DAT_VA_TYPE_VA,
+		.lmr_context = lmr->keys.local,
+		.rmr_context = lmr->keys.remote,
+		.registered_size = lmr->length,
+		.registered_address = lmr->address,
+	};
+	return DAT_SUCCESS;
+}
+
+static bool registered(struct ia *ia, const DAT_LMR_TRIPLET *segment)
+{
+	list_each(node, &ia->objects[DAT_HANDLE_TYPE_PZ])
+		if (pz_find_lmr(object_of(node, struct pz), segment, 0))
+			return true;
+	return false;
+}
+
+/* Linux keeps registered memory coherent, so only the arguments are left to check. */
+DAT_RETURN lmr_sync(DAT_IA_HANDLE handle, const DAT_LMR_TRIPLET *segments, DAT_VLEN count)
+{
+	struct ia *ia HELD = hold(handle, DAT_HANDLE_TYPE_IA);
+
+	if (!ia)
+		return bad_handle(IA);
+	for (DAT_VLEN i = 0; i < count; i++)
+		if (!segments || !registered(ia, &segments[i]))
+			return bad_argument(2);
+	return DAT_SUCCESS;
+}
+
+static void forget(struct lmr *lmr)
+{
+	pz_remove_lmr(lmr->pz, lmr);
+	object_free(&lmr->object);
+}
+
+void lmr_destroy(struct object *object)
+{
+	struct lmr *lmr = (struct lmr *)object;
+
+	transport_mr_deregister(lmr->mr);
+	forget(lmr);
+}
+
+DAT_RETURN lmr_free(DAT_LMR_HANDLE handle)
+{
+	struct lmr *lmr HELD = hold(handle, DAT_HANDLE_TYPE_LMR);
+	DAT_RETURN ret;
+
+	if (!lmr)
+		return bad_handle(LMR);
+	ret = lmr->object.users ? bad_state(LMR_IN_USE) : transport_mr_deregister(lmr->mr);
+	if (!ret)
+		forget(lmr);
+	return ret;
+}

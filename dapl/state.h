@@ -1,0 +1,41 @@
+/* The endpoint state machine: one table, and no I/O. */
+#ifndef REDAPL_STATE_H
+#define REDAPL_STATE_H
+
+#include "dapl/transport.h"
+
+enum stimulus {
+	/* From the transport. */
+	ON_CONSUMER_REJECT = LINK_CONSUMER_REJECT,
+	ON_REJECT = LINK_REJECT,
+	ON_UNREACHABLE = LINK_UNREACHABLE,
+	ON_TIMED_OUT = LINK_TIMED_OUT,
+	ON_DISCONNECTED = LINK_DISCONNECTED,
+	ON_FAILURE = LINK_FAILURE,
+	ON_QUEUE_ERROR = LINK_QUEUE_ERROR,
+	ON_ESTABLISHED,
+	/* From service points. */
+	ON_RESERVE,
+	ON_REQUEST,
+	ON_RELEASE,
+	/* From the consumer. */
+	ON_CONNECT,
+	ON_ACCEPT,
+	ON_GRACEFUL_CLOSE,
+	ON_ABRUPT_CLOSE,
+	ON_RESET,
+	STIMULI
+};
+
+struct transition {
+	bool allowed;
+	DAT_EP_STATE next;
+	DAT_EVENT_NUMBER event; /* or 0 */
+};
+
+struct transition state_after(DAT_EP_STATE state, enum stimulus stimulus);
+/* DAT_INVALID_STATE, with the subtype that names @state. */
+DAT_RETURN state_refusal(DAT_EP_STATE state);
+const char *state_event_name(DAT_EVENT_NUMBER event);
+
+#endif
