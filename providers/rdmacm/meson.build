@@ -1,0 +1,10 @@
+libdaplofa = shared_library('daplofa',
+  'async.c', 'cm.c', 'connect.c', 'cq.c', 'datagram.c', 'device.c', 'framing.c', 'handshake.c',
+  'limits.c', 'link.c', 'listen.c', 'memory.c', 'notify.c', 'poll.c', 'post.c', 'resolve.c',
+  'sidr.c', 'srq.c', 'verdict.c', 'worker.c',
+  c_args: strict_args,
+  dependencies: [core_dep, ibverbs, rdmacm],
+  gnu_symbol_visibility: 'hidden',
+  link_args: provider_link_args,
+  version: '2.0.0',
+  install: true)

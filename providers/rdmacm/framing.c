@@ -1,0 +1,118 @@
+/* The short request, the SIDR request and the token reply. */
+#include "providers/rdmacm/framing.h"
+
+#include <string.h>
+
+enum {
+	AT_TOKEN = 44,
+	AT_CHECKSUM = 52,
+	AT_LENGTH = 54,
+	AT_COMMAND = 55
+};
+enum {
+	COMMAND_DATA,
+	COMMAND_TOKEN
+};
+
+/* So that a foreign request's zero padding never adds up. */
+enum {
+	CHECKSUM_START = 0xbeef
+};
+
+enum {
+	AT_PURPOSE = HELLO_SIZE,
+	AT_LID = 94,
+	AT_QP_NUMBER = 96,
+	AT_GID = 100
+};
+
+static const uint8_t reply_tag[] = { 'd', 'a', 't' };
+
+static void put_number(uint8_t *wire, size_t size, uint32_t value)
+{
+	for (; size--; value >>= 8)
+		wire[size] = (uint8_t)value;
+}
+
+static uint32_t get_number(const uint8_t *wire, size_t size)
+{
+	uint32_t value = 0;
+
+	while (size--)
+		value = value << 8 | *wire++;
+	return value;
+}
+
+static uint16_t checksum(const uint8_t wire[REQUEST_SIZE])
+{
+	return hello_sum(hello_sum(CHECKSUM_START, wire, AT_CHECKSUM), wire + AT_LENGTH, 2);
+}
+
+void request_encode(uint8_t wire[REQUEST_SIZE], const struct private_data *data,
+		    const struct token *token)
+{
+	memcpy(wire, data->bytes, SHORT_DATA_MAX);
+	if (token)
+		memcpy(wire + AT_TOKEN, token, sizeof(*token));
+	wire[AT_LENGTH] = data->size;
+	wire[AT_COMMAND] = token ? COMMAND_TOKEN : COMMAND_DATA;
+	put_number(wire + AT_CHECKSUM, 2, checksum(wire));
+}
+
+bool request_decode(const uint8_t *wire, size_t size, struct private_data *data,
+		    struct token *token)
+{
+	bool ours = size == REQUEST_SIZE && get_number(wire + AT_CHECKSUM, 2) == checksum(wire);
+
+	if (ours && wire[AT_COMMAND] == COMMAND_TOKEN) {
+		memcpy(token, wire + AT_TOKEN, sizeof(*token));
+		return true;
+	}
+	if (ours && wire[AT_COMMAND] == COMMAND_DATA && wire[AT_LENGTH] <= SHORT_DATA_MAX)
+		private_data_set(data, wire, wire[AT_LENGTH]);
+	else
+		hello_decode(wire, size, data);
+	return false;
+}
+
+void sidr_encode(uint8_t wire[SIDR_REQUEST_SIZE], const struct private_data *data,
+		 const union address *sender, const struct datagram_place *place)
+{
+	memset(wire, 0, SIDR_REQUEST_SIZE);
+	hello_encode(wire, data, sender);
+	wire[AT_PURPOSE] = place ? SIDR_LOOKUP : SIDR_HELLO;
+	if (!place)
+		return;
+	put_number(wire + AT_LID, 2, place->lid);
+	put_number(wire + AT_QP_NUMBER, 4, place->qp_number);
+	memcpy(wire + AT_GID, place->gid, GID_SIZE);
+}
+
+enum sidr_purpose sidr_decode(const uint8_t *wire, size_t size, struct private_data *data,
+			      struct datagram_place *place)
+{
+	if (size < SIDR_REQUEST_SIZE || !hello_decode(wire, size, data) ||
+	    wire[AT_PURPOSE] > SIDR_LOOKUP)
+		return SIDR_FOREIGN;
+	place->lid = (uint16_t)get_number(wire + AT_LID, 2);
+	place->qp_number = get_number(wire + AT_QP_NUMBER, 4);
+	memcpy(place->gid, wire + AT_GID, GID_SIZE);
+	return wire[AT_PURPOSE];
+}
+
+void token_reply_encode(uint8_t wire[TOKEN_REPLY_SIZE], const struct token *token)
+{
+	memset(wire, 0, TOKEN_REPLY_SIZE);
+	memcpy(wire, reply_tag, sizeof(reply_tag));
+	wire[sizeof(reply_tag)] = token ? TOKEN_GRANTED : TOKEN_REFUSED;
+	if (token)
+		memcpy(wire + TOKEN_REPLY_SIZE - TOKEN_SIZE, token, sizeof(*token));
+}
+
+enum token_reply token_reply_decode(const uint8_t *wire, size_t size, struct token *token)
+{
+	if (size < TOKEN_REPLY_SIZE || memcmp(wire, reply_tag, sizeof(reply_tag)) != 0)
+		return TOKEN_NOT_OURS;
+	memcpy(token, wire + TOKEN_REPLY_SIZE - TOKEN_SIZE, sizeof(*token));
+	return wire[sizeof(reply_tag)] == TOKEN_GRANTED ? TOKEN_GRANTED : TOKEN_REFUSED;
+}

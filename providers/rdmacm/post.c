@@ -1,0 +1,171 @@
+/* Posting work requests. The consumer's segment lists go to the driver as they are. */
+#include "providers/rdmacm/link.h"
+
+_Static_assert(sizeof(DAT_LMR_TRIPLET) == sizeof(struct ibv_sge) &&
+		       offsetof(DAT_LMR_TRIPLET, segment_length) ==
+			       offsetof(struct ibv_sge, length) &&
+		       offsetof(DAT_LMR_TRIPLET, lmr_context) == offsetof(struct ibv_sge, lkey),
+	       "a triplet must be laid out like a verbs segment");
+
+static const enum ibv_wr_opcode opcodes[] = {
+	[OP_SEND] = IBV_WR_SEND,
+	[OP_SEND_INVALIDATE] = IBV_WR_SEND_WITH_INV,
+	[OP_SEND_DATAGRAM] = IBV_WR_SEND,
+	[OP_WRITE] = IBV_WR_RDMA_WRITE,
+	[OP_WRITE_IMMEDIATE] = IBV_WR_RDMA_WRITE_WITH_IMM,
+	[OP_READ] = IBV_WR_RDMA_READ,
+	[OP_FETCH_ADD] = IBV_WR_ATOMIC_FETCH_AND_ADD,
+	[OP_COMPARE_SWAP] = IBV_WR_ATOMIC_CMP_AND_SWP,
+	[OP_BIND] = IBV_WR_BIND_MW,
+	[OP_INVALIDATE] = IBV_WR_LOCAL_INV,
+};
+
+/* Soft-iWARP refuses a receive or a read with no segments, but takes an empty one. */
+static struct ibv_sge empty_segment;
+
+static RARE DAT_RETURN post_failure(int error)
+{
+	/* Drivers disagree about the sign. */
+	return system_failure(error < 0 ? -error : error, DAT_RESOURCE_CREDITS, "post work");
+}
+
+static unsigned send_flags(const struct request *request)
+{
+	return (request->signal ? IBV_SEND_SIGNALED : 0U) | (request->fence ? IBV_SEND_FENCE : 0U) |
+	       (request->solicited ? IBV_SEND_SOLICITED : 0U);
+}
+
+static DAT_RETURN post(const struct transport_link *link, struct ibv_send_wr *wr)
+{
+	struct ibv_send_wr *refused;
+	int error = ibv_post_send(link->qp, wr, &refused);
+
+	return likely(!error) ? DAT_SUCCESS : post_failure(error);
+}
+
+static RARE DAT_RETURN bind_window(const struct transport_link *link, struct ibv_send_wr *wr,
+				   struct window_bind *bind)
+{
+	struct ibv_mw *mw = verbs_mw(bind->mw);
+	struct ibv_mw_bind_info range = { verbs_mr(bind->mr), bind->address, bind->length,
+					  remote_access(link->transport, bind->rights) };
+	DAT_RETURN ret;
+	int error;
+
+	if (mw->type == IBV_MW_TYPE_1) {
+		error = ibv_bind_mw(link->qp, mw,
+				    &(struct ibv_mw_bind){ wr->wr_id, wr->send_flags, range });
+		ret = error ? post_failure(error) : DAT_SUCCESS;
+	} else {
+		wr->bind_mw.mw = mw;
+		wr->bind_mw.rkey = ibv_inc_rkey(mw->rkey);
+		wr->bind_mw.bind_info = range;
+		ret = post(link, wr);
+		/* For this type, verbs leave the key to us. */
+		if (!ret)
+			mw->rkey = wr->bind_mw.rkey;
+	}
+	bind->key = mw->rkey;
+	return ret;
+}
+
+static void allow_inline(const struct transport_link *link, struct ibv_send_wr *wr, uint32_t length)
+{
+	if (length - 1 < link->max_inline)
+		wr->send_flags |= IBV_SEND_INLINE;
+}
+
+static void set_target(struct ibv_send_wr *wr, const struct request *request)
+{
+	wr->wr.rdma.remote_addr = request->remote_address;
+	wr->wr.rdma.rkey = request->remote_key;
+}
+
+DAT_RETURN transport_post_request(struct transport_link *link, struct work *work,
+				  const struct request *request)
+{
+	struct ibv_send_wr
+		wr; /* only what the opcode needs is set: clearing it all costs too much */
+
+	wr.wr_id = (uintptr_t)work;
+	wr.next = NULL;
+	wr.sg_list = (struct ibv_sge *)request->segments;
+	wr.num_sge = request->count;
+	wr.opcode = opcodes[request->opcode];
+	wr.send_flags = send_flags(request);
+
+	switch (request->opcode) {
+	case OP_SEND_DATAGRAM:
+		if (request->length > mtu_bytes(link->transport->port.active_mtu))
+			return failure(DAT_LENGTH_ERROR, DAT_NO_SUBTYPE);
+		wr.wr.ud.ah = request->destination->ah;
+		wr.wr.ud.remote_qpn = request->destination->qpn;
+		wr.wr.ud.remote_qkey = RDMA_UDP_QKEY;
+		allow_inline(link, &wr, request->length);
+		break;
+	case OP_SEND_INVALIDATE:
+		wr.invalidate_rkey = request->remote_key;
+		/* fall through */
+	case OP_SEND:
+		allow_inline(link, &wr, request->length);
+		break;
+	case OP_WRITE_IMMEDIATE:
+		wr.imm_data = request->immediate;
+		/* fall through */
+	case OP_WRITE:
+		set_target(&wr, request);
+		allow_inline(link, &wr, request->length);
+		break;
+	case OP_READ:
+		set_target(&wr, request);
+		if (!wr.num_sge && link->transport->iwarp) {
+			wr.sg_list = &empty_segment;
+			wr.num_sge = 1;
+		}
+		break;
+	case OP_FETCH_ADD:
+	case OP_COMPARE_SWAP:
+		wr.wr.atomic.remote_addr = request->remote_address;
+		wr.wr.atomic.rkey = request->remote_key;
+		wr.wr.atomic.compare_add = request->compare_or_add;
+		wr.wr.atomic.swap = request->swap;
+		break;
+	case OP_INVALIDATE:
+		wr.invalidate_rkey = verbs_mw(request->bind->mw)->rkey;
+		break;
+	case OP_BIND:
+		return bind_window(link, &wr, request->bind);
+	}
+	return post(link, &wr);
+}
+
+static struct ibv_recv_wr receive_request(const struct transport *transport, uint64_t id,
+					  const DAT_LMR_TRIPLET *segments, int count)
+{
+	if (unlikely(!count) && transport->iwarp)
+		return (struct ibv_recv_wr){ .wr_id = id, .sg_list = &empty_segment, .num_sge = 1 };
+	return (struct ibv_recv_wr){ .wr_id = id,
+				     .sg_list = (struct ibv_sge *)segments,
+				     .num_sge = count };
+}
+
+DAT_RETURN transport_post_receive(struct transport_link *link, struct work *work,
+				  const DAT_LMR_TRIPLET *segments, int count)
+{
+	struct ibv_recv_wr wr = receive_request(link->transport, (uintptr_t)work, segments, count);
+	struct ibv_recv_wr *refused;
+	int error = ibv_post_recv(link->qp, &wr, &refused);
+
+	return likely(!error) ? DAT_SUCCESS : post_failure(error);
+}
+
+DAT_RETURN transport_srq_post(struct transport_srq *srq, struct work *work,
+			      const DAT_LMR_TRIPLET *segments, int count)
+{
+	struct ibv_recv_wr wr = receive_request(srq->pd->transport,
+						(uintptr_t)work | SHARED_WORK_TAG, segments, count);
+	struct ibv_recv_wr *refused;
+	int error = ibv_post_srq_recv(srq->verbs, &wr, &refused);
+
+	return likely(!error) ? DAT_SUCCESS : post_failure(error);
+}
