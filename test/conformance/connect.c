@@ -1,5 +1,6 @@
 /* The active side: connecting, and each way in which an attempt can end. */
 #include <arpa/inet.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -329,4 +330,35 @@ TEST(connect, storm_at_a_slow_acceptor_all_succeed)
 		established += ep_state(active[i].ep) == DAT_EP_STATE_CONNECTED;
 	CHECK_EQ(established, STORM);
 	expect_empty(server.async_evd);
+}
+
+TEST(connect, idle_connection_outlasts_the_peer_timeout)
+{
+	DAT_EVENT event;
+	DAT_COUNT more;
+
+	setenv("DAPL_PEER_TIMEOUT_MS", "400", 1);
+	open_connected();
+	CHECK_RETURN(dat_evd_wait(client.connect_evd, 600000, 1, &event, &more),
+		     DAT_TIMEOUT_EXPIRED);
+	expect_empty(client.request_evd);
+	check_connected(&client, &server);
+}
+
+TEST(connect, established_comes_before_the_first_completion)
+{
+	open_pair();
+	server.connect_evd = server.recv_evd =
+		new_evd(&server, 8, DAT_EVD_CONNECTION_FLAG | DAT_EVD_DTO_FLAG);
+	for (int round = 0; round < 20; round++) {
+		replace_ep(&client, NULL);
+		replace_ep(&server, NULL);
+		post_recv(&server, 0, 8, 1);
+		CHECK_OK(dat_cr_accept(request_connection(&client, &server), server.ep, 0, NULL));
+		expect_connection(&client, DAT_CONNECTION_EVENT_ESTABLISHED);
+		post_send(&client, 0, 8, 2);
+		expect_connection(&server, DAT_CONNECTION_EVENT_ESTABLISHED);
+		expect_receive(&server, 1, 8);
+		expect_request(&client, 2, 8);
+	}
 }

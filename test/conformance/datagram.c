@@ -188,3 +188,30 @@ TEST(datagram, does_not_mix_with_connections)
 	CHECK_ERROR(dat_ib_ud_ah_free(client.ep, NULL), DAT_INVALID_PARAMETER);
 	pass_datagram(&client, &server, &peers.server.remote_ah, 8);
 }
+
+TEST(datagram, address_and_record_are_freed_once_in_either_order)
+{
+	struct peers peers;
+
+	open_datagram_pair();
+	peers = introduce(&server, 0);
+	CHECK_OK(dat_ib_ud_ah_free(server.ep, &peers.client.remote_ah));
+	CHECK_ERROR(dat_ib_ud_ah_free(server.ep, &peers.client.remote_ah), DAT_INVALID_PARAMETER);
+	CHECK_OK(dat_ib_ud_cm_free(server.ep, peers.client.context));
+	CHECK_OK(dat_ib_ud_cm_free(client.ep, peers.server.context));
+	CHECK_ERROR(dat_ib_ud_cm_free(client.ep, peers.server.context), DAT_INVALID_PARAMETER);
+	pass_datagram(&client, &server, &peers.server.remote_ah, 8);
+}
+
+TEST(datagram, disconnect_ends_each_request_and_flushes)
+{
+	open_datagram_pair();
+	post_recv(&client, 1000, 100, 1);
+	ask(0);
+	CHECK_OK(dat_ep_disconnect(client.ep, DAT_CLOSE_ABRUPT_FLAG));
+	expect_answer(&client, DAT_IB_UD_CONNECTION_ERROR_EVENT, DAT_IB_UD_CONNECT_ERROR, 0, 0);
+	expect_connection(&client, DAT_CONNECTION_EVENT_DISCONNECTED);
+	expect_status(client.recv_evd, 1, DAT_DTO_ERR_FLUSHED);
+	CHECK_OK(dat_ep_reset(client.ep));
+	introduce(&server, 0);
+}

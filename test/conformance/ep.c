@@ -369,3 +369,13 @@ TEST(modify, reserved_endpoint_keeps_its_zone)
 	CHECK_OK(dat_ep_modify(server.ep, DAT_EP_FIELD_EP_ATTR_MAX_REQUEST_DTOS, &param));
 	CHECK_EQ(query_ep(server.ep).ep_attr.max_request_dtos, 7);
 }
+
+TEST(modify, new_zone_fails_the_receives_of_the_old)
+{
+	open_side(&server);
+	post_recv(&server, 0, 8, 1);
+	server.pz = new_pz(&server);
+	adopt_ep(&server, server.ep);
+	expect_status(server.recv_evd, 1, DAT_DTO_ERR_LOCAL_PROTECTION);
+	CHECK_ERROR(try_recv(&server, 0, 8, 2, 0), DAT_PROTECTION_VIOLATION);
+}

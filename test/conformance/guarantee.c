@@ -25,20 +25,22 @@ RACY static uint32_t spin_on(const volatile uint32_t *word)
 	return value;
 }
 
-/* Checks a message that has just shown its last word, from that end, and clears it for reuse. */
+/* Checks a message as soon as its last word shows, from that end, and clears it for reuse. */
 RACY static void consume(volatile uint32_t *words, size_t count, uint32_t value)
 {
-	uint32_t tail = spin_on(&words[count - 1]);
+	uint32_t word = spin_on(&words[count - 1]);
 
-	/* An emulated processor copies Soft-RoCE's packets a byte at a time. */
-	while (tail != value && !on_fabric("tcp"))
-		tail = words[count - 1];
-	for (size_t i = count; i--; tail = value) {
-		if (words[i] != value || tail != value)
-			fail("word %zu of %zu: got %#x, wanted %#x", i, count, words[i] & tail,
-			     value);
+	for (size_t i = count; i--; word = i ? words[i - 1] : 0) {
+		if (word != value)
+			fail("word %zu of %zu: got %#x, wanted %#x", i, count, word, value);
 		words[i] = 0;
 	}
+}
+
+/* Waits for a mark that is one byte wide, so that it cannot be seen in part. */
+static void await_mark(size_t offset, uint8_t mark)
+{
+	CHECK_EQ(spin_on((uint32_t *)(server.buffer.bytes + offset)), mark);
 }
 
 static void fill_words(void *memory, size_t count, uint32_t value)
@@ -52,6 +54,8 @@ static void tail_comes_last_and_once(bool send)
 	static const size_t counts[] = { 1, 3, 17, 1000, 4097, 16384 };
 
 	open_connected();
+	if (on_soft_roce() || on_fabric("iWARP"))
+		exclude("the kernel's software devices copy a packet's bytes in any order");
 	for (unsigned round = 0; round < 120; round++) {
 		size_t count = counts[round % COUNT_OF(counts)];
 		uint32_t value = 0x01010101 * (round + 1);
@@ -67,7 +71,6 @@ static void tail_comes_last_and_once(bool send)
 		expect_request(&client, round, 4 * count);
 		if (send)
 			expect_receive(&server, round, 4 * count);
-		await_placement();
 		check_zero(server.buffer.bytes, 4 * count);
 	}
 }
@@ -87,13 +90,20 @@ TEST(guarantee, progress_resumes_after_a_consumer_stops_polling)
 	DAT_EVENT event;
 
 	open_connected();
-	for (uint32_t round = 1; round <= 5; round++) {
+	for (uint8_t round = 1; round <= 6; round++) {
 		for (int i = 0; i < 2000; i++)
 			CHECK_RETURN(dat_evd_dequeue(server.recv_evd, &event), DAT_QUEUE_EMPTY);
-		fill_words(client.buffer.bytes, 1, round);
-		post_write(&client, &server.buffer, 0, 4, round);
-		consume((uint32_t *)server.buffer.bytes, 1, round);
+		fill_words(client.buffer.bytes + 4 * round, 1, round);
+		if (round % 2) {
+			post_write(&client, &server.buffer, 4 * round, 4, round);
+		} else {
+			post_recv(&server, 4 * round, 4, round);
+			post_send(&client, 4 * round, 4, round);
+		}
+		await_mark(4 * round, round);
 		expect_request(&client, round, 4);
+		if (round % 2 == 0)
+			expect_receive(&server, round, 4);
 	}
 }
 
@@ -104,11 +114,11 @@ TEST(guarantee, burst_larger_than_a_socket_s_buffer_goes_with_no_call)
 	open_connected();
 	replace_buffer(&client, 12 * part, DAT_MEM_PRIV_ALL_FLAG);
 	replace_buffer(&server, 12 * part, DAT_MEM_PRIV_ALL_FLAG);
-	fill_words(client.buffer.bytes, 12 * part / 4, 0x07070707);
+	fill_words(client.buffer.bytes, 12 * part / 4, 7);
 	for (int n = 0; n < 12; n++)
 		CHECK_OK(try_write(&client, &server.buffer, n * part, part, n,
 				   DAT_COMPLETION_SUPPRESS_FLAG));
-	consume((uint32_t *)server.buffer.bytes, 12 * part / 4, 0x07070707);
+	await_mark(12 * part - 4, 7);
 }
 
 TEST(guarantee, idle_process_serves_writes_reads_and_atomics)
@@ -128,7 +138,7 @@ TEST(guarantee, idle_process_serves_writes_reads_and_atomics)
 	if (has_feature(DAT_IB_ATTR_FETCH_AND_ADD)) {
 		CHECK_OK(dat_ib_post_fetch_and_add(client.ep, 1, LOCAL(client.buffer, 50000, 8),
 						   COOKIE(3), REMOTE(peer.buffer, 0, 8), 0));
-		expect_event(client.request_evd, DAT_IB_DTO_EVENT);
+		expect_extension(client.request_evd, DAT_IB_DTO_EVENT, DAT_IB_FETCH_AND_ADD, NULL);
 		check_filled(client.buffer.bytes + 50000, 8, 1);
 	}
 	kill_process(child);

@@ -140,15 +140,16 @@ TEST(rdma, works_without_reads)
 	connect_sides(&client, &server);
 	post_write(&client, &server.buffer, 0, 100, 1);
 	expect_request(&client, 1, 100);
+	CHECK_ERROR(try_read(&client, &server.buffer, 0, 8, 2, 0), DAT_INSUFFICIENT_RESOURCES);
 	check_connected(&client, &server);
 }
 
 TEST(rdma, read_needs_only_local_write_at_its_sink)
 {
-	open_connected();
-	replace_buffer(&client, 4 * KIB, DAT_MEM_PRIV_LOCAL_WRITE_FLAG);
 	DAT_PROVIDER_ATTR attr;
 
+	open_connected();
+	replace_buffer(&client, 4 * KIB, DAT_MEM_PRIV_LOCAL_WRITE_FLAG);
 	CHECK_OK(dat_ia_query(client.ia, NULL, 0, NULL, DAT_PROVIDER_FIELD_ALL, &attr));
 	if (attr.rdma_write_for_rdma_read_req)
 		exclude("the adapter needs the remote write right at a read's sink");
