@@ -1,0 +1,29 @@
+/*
+ * Acting on a frame from the peer, none of which is trusted. Any call may end the link, and those
+ * that return a result then return false.
+ */
+#ifndef REDAPL_TCP_DELIVER_H
+#define REDAPL_TCP_DELIVER_H
+
+#include "providers/tcp/frame.h"
+#include "providers/tcp/keys.h"
+
+struct delivery {
+	uint32_t messages[QUEUE_TAGGED]; /* finished, on each untagged queue */
+	uint32_t send_offset, response_offset;
+	uint64_t written; /* since the last immediate data, whose length must not claim more */
+};
+
+/* Checks all that the header says. A frame of the send queue has claimed its receive. */
+bool deliver_begin(struct transport_link *link, const struct frame *frame);
+
+/* The memory for @size bytes of the payload, from @done on. Its key is checked again. */
+bool deliver_target(struct transport_link *link, const struct frame *frame, uint32_t done,
+		    uint32_t size, struct pieces *target);
+bool deliver_part(struct transport_link *link, const struct frame *frame, uint32_t done,
+		  const uint8_t *bytes, uint32_t size);
+/* Stores the rest of the payload, its tail included, and finishes the frame. */
+void deliver_rest(struct transport_link *link, const struct frame *frame, uint32_t done,
+		  const uint8_t *bytes);
+
+#endif

@@ -1,0 +1,180 @@
+/* Polling and sleeping. A completion queue holds nothing: completions go straight to the core. */
+#include "providers/tcp/lease.h"
+
+#include <stdlib.h>
+#include <sys/epoll.h>
+
+#include "providers/tcp/device.h"
+#include "providers/tcp/pace.h"
+
+#define TERM	MILLISECOND
+#define BAN_MIN (4 * MILLISECOND)
+#define BAN_MAX (512 * MILLISECOND)
+
+enum {
+	CALLS_PER_TERM = 4, /* to take the lease, or to keep it */
+	TERMS_THAT_PAID = 4,
+};
+
+struct transport_cq {
+	struct transport *transport;
+	bool attended;
+};
+
+static void set_out(struct transport *transport, bool out)
+{
+	struct lease *lease = &transport->lease;
+
+	if (lease->out == out)
+		return;
+	lease->out = out;
+	lease->calls = lease->terms = 0;
+	loop_rewatch(transport->loop, &transport->engine.watch, out ? 0 : EPOLLIN);
+}
+
+static void begin_term(struct transport *transport, uint64_t now)
+{
+	transport->lease.calls = 0;
+	loop_arm(transport->loop, &transport->lease.timer, now + TERM);
+}
+
+/*
+ * A consumer that calls a few times and then spins on its memory would wait out a lease for every
+ * message. So after a short lease that left input waiting there is none for a while, and for twice
+ * as long each time.
+ */
+static void take_back(struct transport *transport, uint64_t now)
+{
+	struct lease *lease = &transport->lease;
+	bool paid = lease->terms >= TERMS_THAT_PAID;
+	bool left_input = engine_run(transport);
+
+	set_out(transport, false);
+	if (paid) {
+		lease->ban = 0;
+	} else if (left_input) {
+		lease->ban = MIN(MAX(2 * lease->ban, BAN_MIN), BAN_MAX);
+		lease->banned_until = now + lease->ban;
+	}
+}
+
+static void term_ended(struct timer *timer)
+{
+	struct transport *transport = container_of(timer, struct transport, lease.timer);
+	struct lease *lease = &transport->lease;
+
+	if (!lease->out)
+		return;
+	lease->terms++;
+	if (lease->holder_asleep)
+		return;
+	if (lease->calls >= CALLS_PER_TERM)
+		begin_term(transport, time_now());
+	else
+		take_back(transport, time_now());
+}
+
+void lease_init(struct transport *transport)
+{
+	transport->lease.timer.expired = term_ended;
+}
+
+static RARE void poll_without_lease(struct transport_cq *cq)
+{
+	struct transport *transport = cq->transport;
+	struct lease *lease = &transport->lease;
+	uint64_t now = time_now();
+
+	if (now - lease->run_began > TERM) {
+		lease->run_began = now;
+		lease->calls = 0;
+	}
+	/* Whoever empties a queue that has a CNO is about to wait, perhaps out of our sight. */
+	if (!cq->attended && ++lease->calls >= CALLS_PER_TERM && now >= lease->banned_until) {
+		set_out(transport, true);
+		begin_term(transport, now);
+	}
+	engine_run(transport);
+}
+
+void transport_poll(struct transport_cq *cq)
+{
+	struct transport *transport = cq->transport;
+
+	pace_flush_due(transport);
+	if (likely(transport->lease.out)) {
+		transport->lease.calls++;
+		engine_run_hot(transport);
+	} else {
+		poll_without_lease(cq);
+	}
+}
+
+void transport_drain(struct transport_cq *cq)
+{
+	pace_flush_due(cq->transport);
+	engine_run(cq->transport);
+}
+
+/* One sleeper at a time takes the sockets. It completes the work of the others too. */
+void transport_sleep_begin(struct transport *transport, struct transport_sleep *sleep)
+{
+	struct lease *lease = &transport->lease;
+	bool wants_completions = sleep->cq || lease->attended;
+
+	pace_flush_all(transport);
+	lease->sleepers += sleep->cq != NULL;
+	if (lease->holder_asleep)
+		return;
+	set_out(transport, wants_completions);
+	if (!wants_completions)
+		return;
+	lease->holder_asleep = true;
+	lease->sleep_began = time_now();
+	sleep->fds[sleep->count++] = (struct pollfd){ transport->engine.watch.fd, POLLIN, 0 };
+}
+
+void transport_sleep_end(struct transport *transport, struct transport_sleep *sleep)
+{
+	struct lease *lease = &transport->lease;
+	uint64_t now;
+
+	lease->sleepers -= sleep->cq != NULL;
+	if (!sleep->count)
+		return;
+	if (sleep->fds[0].revents && !engine_run_hot(transport))
+		engine_run(transport);
+	lease->holder_asleep = false;
+	lease->calls++;
+
+	/* After a short sleep, another is likely to follow soon. */
+	now = time_now();
+	if (lease->sleepers || now - lease->sleep_began > TERM || now < lease->banned_until)
+		set_out(transport, false);
+	else if (!timer_armed(&lease->timer))
+		begin_term(transport, now);
+}
+
+DAT_RETURN transport_cq_create(struct transport *transport, struct evd *evd, int length,
+			       struct transport_cq **cq)
+{
+	(void)evd;
+	(void)length;
+	*cq = malloc(sizeof(**cq));
+	if (!*cq)
+		return out_of(MEMORY);
+	**cq = (struct transport_cq){ .transport = transport };
+	return DAT_SUCCESS;
+}
+
+void transport_cq_destroy(struct transport_cq *cq)
+{
+	transport_cq_attend(cq, false);
+	free(cq);
+}
+
+void transport_cq_attend(struct transport_cq *cq, bool on)
+{
+	cq->transport->lease.attended += (unsigned)(on - cq->attended);
+	cq->attended = on;
+}

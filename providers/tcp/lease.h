@@ -1,0 +1,24 @@
+/*
+ * Who runs the engine. The progress thread does, unless a consumer that polls or sleeps has
+ * borrowed it: then a message wakes no second thread. A timer takes back a lease that lies idle.
+ */
+#ifndef REDAPL_TCP_LEASE_H
+#define REDAPL_TCP_LEASE_H
+
+#include "dapl/transport.h"
+
+struct lease {
+	bool out;
+	bool holder_asleep;
+	unsigned calls; /* polls and sleeps in this term */
+	unsigned terms; /* for which it has been renewed */
+	unsigned sleepers;
+	unsigned attended; /* completion queues */
+	uint64_t run_began, sleep_began;
+	uint64_t ban, banned_until;
+	struct timer timer;
+};
+
+void lease_init(struct transport *transport);
+
+#endif

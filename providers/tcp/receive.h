@@ -1,0 +1,32 @@
+/* Reading a link's socket, and cutting the stream into frames. */
+#ifndef REDAPL_TCP_RECEIVE_H
+#define REDAPL_TCP_RECEIVE_H
+
+#include "providers/tcp/place.h"
+
+enum {
+	READ_SIZE = 128 * 1024,
+	/* What a link carried over from its last read goes in front of the next. */
+	STAGING_SIZE = FRAME_SIZE_MAX + READ_SIZE,
+};
+
+struct receiver {
+	struct frame frame;
+	struct held_frame *held; /* where the frame is going, if it cannot be delivered yet */
+	uint32_t done;		 /* bytes of its payload */
+	bool within_frame;
+	bool bulk;	  /* the last payload was long, so the next is likely to be */
+	bool peer_closed; /* what is left in the socket is all that will come */
+	uint32_t carried;
+	uint8_t carry[FRAME_HEADER_MAX]; /* part of a header, or of a tail and its trailer */
+	uint8_t *long_carry;		 /* with CRCs, part of a frame */
+};
+
+/* With CRCs, nothing is acted on until its whole frame has been checked. */
+bool receive_enable_crc(struct transport_link *link);
+void receive_free(struct transport_link *link);
+
+/* Takes a bounded amount from the socket. False if there was nothing. */
+bool receive(struct transport_link *link);
+
+#endif

@@ -1,0 +1,170 @@
+/* Posting requests, and completing them in order. */
+#include "providers/tcp/requests.h"
+
+#include "dat/common/log.h"
+#include "providers/tcp/link.h"
+
+bool requests_init(struct transport_link *link, const struct link_shape *shape)
+{
+	return ring_init(&link->requests, (size_t)shape->request_depth,
+			 sizeof(struct posted_request) + buffer_size(shape->request_segments)) &&
+	       ring_init(&link->awaited, (size_t)shape->reads_out + CONFIRMATION_SLOTS,
+			 sizeof(struct awaited));
+}
+
+static void take_operands(struct transport_link *link, struct posted_request *posted,
+			  const struct request *request)
+{
+	switch (request->opcode) {
+	case OP_WRITE_IMMEDIATE:
+		posted->operand = request->immediate;
+		break;
+	case OP_FETCH_ADD:
+		posted->operand = request->compare_or_add;
+		break;
+	case OP_COMPARE_SWAP:
+		posted->operand = request->swap;
+		posted->compare = request->compare_or_add;
+		break;
+	case OP_BIND:
+		window_bind(link, request->bind);
+		break;
+	case OP_INVALIDATE:
+		window_invalidate(request->bind->mw);
+		break;
+	default:
+		break;
+	}
+}
+
+DAT_RETURN transport_post_request(struct transport_link *link, struct work *work,
+				  const struct request *request)
+{
+	struct posted_request *posted = ring_push(&link->requests);
+	struct buffer *buffer = request_buffer(posted);
+
+	*posted = (struct posted_request){
+		.work = work,
+		.opcode = request->opcode,
+		.fence = request->fence,
+		.solicited = request->solicited,
+		.remote_key = request->remote_key,
+		.remote_address = request->remote_address,
+	};
+	buffer_set(buffer, request->segments, request->count);
+	take_operands(link, posted, request);
+	if (likely(link_is_live(link)))
+		pace_posted(link, buffer->length);
+	return DAT_SUCCESS;
+}
+
+static void complete_first(struct transport_link *link, DAT_DTO_COMPLETION_STATUS status)
+{
+	const struct posted_request *request = ring_pop(&link->requests);
+
+	core_completed(&(struct completion){ .work = request->work, .status = status });
+}
+
+struct posted_request *requests_next_fetch(const struct transport_link *link)
+{
+	const struct awaited *awaited = ring_first(&link->awaited);
+
+	return awaited->fetch ? ring_at(&link->requests, awaited->through - 1) : NULL;
+}
+
+void requests_answered(struct transport_link *link)
+{
+	const struct awaited *awaited = ring_pop(&link->awaited);
+
+	link->fetches_done += awaited->fetch;
+	while (link->requests.head != awaited->through)
+		complete_first(link, DAT_DTO_SUCCESS);
+	requests_sent(link);
+}
+
+void requests_sent(struct transport_link *link)
+{
+	while (link->requests.head != link->tx.cursor.request &&
+	       (!link->read_slots || request_is_local(ring_first(&link->requests))))
+		complete_first(link, DAT_DTO_SUCCESS);
+}
+
+RARE void requests_fail(struct transport_link *link, uint32_t position,
+			DAT_DTO_COMPLETION_STATUS status)
+{
+	while (link->requests.head != position)
+		complete_first(link, DAT_DTO_ERR_FLUSHED);
+	complete_first(link, status);
+}
+
+/* The peer has carried out the requests before @position, though reads may lack their data. */
+static void fail_after_successes(struct transport_link *link, uint32_t position,
+				 DAT_DTO_COMPLETION_STATUS status)
+{
+	while (link->requests.head != position && !request_is_fetch(ring_first(&link->requests)))
+		complete_first(link, DAT_DTO_SUCCESS);
+	requests_fail(link, position, status);
+}
+
+RARE void requests_fail_fetch(struct transport_link *link, DAT_DTO_COMPLETION_STATUS status)
+{
+	const struct awaited *awaited = ring_first(&link->awaited);
+
+	if (ring_count(&link->awaited) && awaited->fetch)
+		fail_after_successes(link, awaited->through - 1, status);
+}
+
+static bool write_had_frame(struct posted_request *write, const struct frame *frame)
+{
+	uint32_t length = request_buffer(write)->length;
+
+	if (frame->opcode != RDMAP_WRITE || frame->key != write->remote_key)
+		return false;
+	for (uint32_t done = 0; done < length; done += frame_share(length - done))
+		if (write->remote_address + done == frame->offset)
+			return frame_share(length - done) == frame->length;
+	return false;
+}
+
+static bool had_frame(struct posted_request *request, const struct frame *frame)
+{
+	bool writes = request->opcode == OP_WRITE || request->opcode == OP_WRITE_IMMEDIATE;
+
+	if (frame_queue(frame) == QUEUE_TAGGED)
+		return writes && write_had_frame(request, frame);
+	return request->opcode != OP_WRITE && !request_is_local(request) &&
+	       frame_queue(frame) == (request_is_fetch(request) ? QUEUE_READ : QUEUE_SEND) &&
+	       frame->sequence == request->sequence;
+}
+
+static void blame(struct transport_link *link, const struct terminate *terminate)
+{
+	DAT_DTO_COMPLETION_STATUS status = terminate->kind == TERMINATE_ACCESS
+						   ? DAT_DTO_ERR_REMOTE_ACCESS
+						   : DAT_DTO_ERR_REMOTE_RESPONDER;
+	uint32_t begun = link->tx.cursor.request + link->tx.cursor.within_request;
+
+	/* Of two alike, the first is blamed: that never reports a success falsely. */
+	for (uint32_t position = link->requests.head; position != begun; position++) {
+		if (terminate->quotes
+			    ? had_frame(ring_at(&link->requests, position), &terminate->culprit)
+			    : terminate->kind != TERMINATE_OTHER) {
+			fail_after_successes(link, position, status);
+			return;
+		}
+	}
+}
+
+RARE void requests_terminated(struct transport_link *link, const struct terminate *terminate)
+{
+	static const char *const reasons[] = {
+		[TERMINATE_ACCESS] = "the peer refused a key, a range or a right",
+		[TERMINATE_OPERATION] = "the peer could not take a message",
+		[TERMINATE_OTHER] = "the peer reported a fault",
+	};
+
+	log_trace("the peer sent a Terminate with code %#06x", terminate->code);
+	blame(link, terminate);
+	link->tx.broken = true;
+	link_end(link, LINK_FAILURE, reasons[terminate->kind], NULL);
+}

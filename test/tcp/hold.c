@@ -1,0 +1,170 @@
+/* Sends that find no receive, and peers that are slow or silent. */
+#include "test/tcp/peer.h"
+
+#define LONG_SEND 60000
+
+/* Sends until the provider has stopped reading or has closed. Returns how many were begun. */
+static int flood(struct peer *peer, int most)
+{
+	static uint8_t wire[FRAME_SIZE_MAX];
+	struct timeval patience = { .tv_usec = 4 * QUIET_US };
+
+	CHECK_EQ(setsockopt(peer->fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience)), 0);
+	for (int sent = 0; sent < most; sent++) {
+		size_t size = encode(peer, send_frame(peer, LONG_SEND), wire);
+
+		if (send(peer->fd, wire, size, MSG_NOSIGNAL) != (ssize_t)size)
+			return sent;
+	}
+	return most;
+}
+
+TEST(hold, requests_wait_behind_a_send_and_responses_pass)
+{
+	struct peer peer = open_with_peer();
+	struct frame read;
+
+	put_frame(&peer, send_frame(&peer, 8));
+	put_frame(&peer, write_frame(&server.buffer, 100, 8));
+	put_frame(&peer, confirmation_frame(&peer));
+	post_read(&server, &server.buffer, 200, 8, 1);
+	read = expect_frame(&peer, RDMAP_READ_REQUEST);
+	put_frame(&peer, response_frame(&read));
+	expect_request(&server, 1, 8);
+	check_zero(server.buffer.bytes, 200);
+	expect_silence(&peer);
+
+	post_recv(&server, 0, 8, 2);
+	expect_frame(&peer, RDMAP_READ_RESPONSE);
+	expect_receive(&server, 2, 8);
+	check_filled(server.buffer.bytes + 100, 8, 1);
+}
+
+TEST(hold, terminate_passes)
+{
+	struct peer peer = open_with_peer();
+
+	put_frame(&peer, send_frame(&peer, 8));
+	put_frame(&peer, (struct frame){ RDMAP_TERMINATE, true, .sequence = 1 });
+	expect_connection(&server, DAT_CONNECTION_EVENT_BROKEN);
+}
+
+TEST(hold, reading_stops_while_nothing_is_owed_to_us)
+{
+	struct peer peer;
+	int sent;
+
+	setenv("DAPL_TCP_HOLD_MAX", "1", 1);
+	peer = open_with_peer();
+	sent = flood(&peer, 4000);
+	CHECK(sent < 4000);
+	expect_empty(server.connect_evd);
+	for (int i = 0; i < sent; i++) {
+		post_recv(&server, 0, LONG_SEND, i);
+		expect_receive(&server, i, LONG_SEND);
+	}
+	check_filled(server.buffer.bytes, LONG_SEND, 1);
+}
+
+TEST(hold, limit_breaks_the_connection_while_a_response_is_owed)
+{
+	struct peer peer;
+
+	setenv("DAPL_TCP_HOLD_MAX", "1000000", 1);
+	peer = open_with_peer();
+	post_read(&server, &server.buffer, 0, 8, 1);
+	expect_frame(&peer, RDMAP_READ_REQUEST);
+	for (int i = 0; i < 1000000 / LONG_SEND; i++)
+		put_frame(&peer, send_frame(&peer, LONG_SEND));
+	expect_quiet(server.connect_evd);
+	begin_capture(STDERR_FILENO);
+	put_frame(&peer, send_frame(&peer, LONG_SEND));
+	expect_terminate(&peer, &server, 0x1202);
+	CHECK_CONTAINS(end_capture(), "DAPL_TCP_HOLD_MAX");
+}
+
+TEST(hold, a_reset_is_seen_while_reading_has_stopped)
+{
+	struct peer peer = open_with_peer();
+
+	flood(&peer, 4000);
+	CHECK_EQ(setsockopt(peer.fd, SOL_SOCKET, SO_LINGER, &(struct linger){ 1, 0 },
+			    sizeof(struct linger)),
+		 0);
+	close(peer.fd);
+	expect_connection(&server, DAT_CONNECTION_EVENT_DISCONNECTED);
+}
+
+static void send_unexpected(size_t size)
+{
+	open_pair();
+	replace_buffer(&client, size, DAT_MEM_PRIV_ALL_FLAG);
+	replace_buffer(&server, size, DAT_MEM_PRIV_ALL_FLAG);
+	connect_sides(&client, &server);
+	post_send(&client, 0, size, 1);
+}
+
+static void outlast_the_timeout(size_t size)
+{
+	DAT_EVENT event;
+
+	setenv("DAPL_PEER_TIMEOUT_MS", "400", 1);
+	send_unexpected(size);
+	CHECK_RETURN(dat_evd_wait(client.connect_evd, 900000, 1, &event, &(DAT_COUNT){ 0 }),
+		     DAT_TIMEOUT_EXPIRED);
+	post_recv(&server, 0, size, 1);
+	expect_request(&client, 1, size);
+}
+
+TEST(hold, a_short_send_outlasts_the_peer_timeout)
+{
+	outlast_the_timeout(8);
+}
+
+TEST(hold, a_send_that_fills_the_window_outlasts_the_peer_timeout)
+{
+	outlast_the_timeout(48 * MIB);
+}
+
+TEST(hold, a_disconnect_gets_past_a_full_window)
+{
+	send_unexpected(48 * MIB);
+	stay_quiet();
+	disconnect_sides(&client, &server, DAT_CLOSE_ABRUPT_FLAG);
+	expect_status(client.request_evd, 1, DAT_DTO_ERR_FLUSHED);
+}
+
+TEST(hold, a_peer_that_says_nothing_is_given_up)
+{
+	setenv("DAPL_PEER_TIMEOUT_MS", "100", 1);
+	open_with_peer();
+	begin_capture(STDERR_FILENO);
+	post_send(&server, 0, 8, 1);
+	expect_connection(&server, DAT_CONNECTION_EVENT_BROKEN);
+	expect_status(server.request_evd, 1, DAT_DTO_ERR_FLUSHED);
+	CHECK_CONTAINS(end_capture(), "DAPL_PEER_TIMEOUT_MS");
+}
+
+/* These run in a network namespace of their own, where they cut loopback. */
+static void partition(bool idle)
+{
+	setenv("DAPL_PEER_TIMEOUT_MS", "500", 1);
+	open_connected();
+	check_connected(&client, &server);
+	CHECK(run_program("nft add table inet cut ; add chain inet cut in { type filter hook input "
+			  "priority 0 ; policy drop ; }"));
+	if (!idle)
+		post_send(&client, 0, 8, 1);
+	expect_connection(&client, DAT_CONNECTION_EVENT_BROKEN);
+	CHECK(run_program("nft delete table inet cut"));
+}
+
+TEST(partition, busy)
+{
+	partition(false);
+}
+
+TEST(partition, idle)
+{
+	partition(true);
+}
