@@ -14,7 +14,7 @@ struct cursor {
 	uint32_t unconfirmed;		    /* bytes since the last read, roughly; 0 for no frame */
 	bool within_request;
 	bool requests_turn; /* so that the peer's reads cannot starve them */
-	bool nudge_due;	    /* an empty write: ready to receive, or still alive */
+	bool nudge_due;	    /* an empty write: ready to receive, or holding a send */
 };
 
 enum {

@@ -194,10 +194,14 @@ static struct posted_request *ready_request(const struct composer *c)
 
 static bool confirmation_is_due(const struct composer *c)
 {
+	struct posted_request *next;
+
 	if (c->at.within_request)
 		return false;
-	return !ready_request(c) || (free_slots(c) > 1 && (c->at.unconfirmed == CONFIRM_EVERY ||
-							   !batch_has_room(c->batch)));
+	next = ready_request(c);
+	return !next || (free_slots(c) > 1 &&
+			 (request_buffer(next)->length >= CONFIRM_EVERY - c->at.unconfirmed ||
+			  !batch_has_room(c->batch)));
 }
 
 static bool add_request(struct composer *c)
@@ -225,10 +229,13 @@ static bool add_request(struct composer *c)
 
 static bool add_nudge(struct composer *c)
 {
-	if (likely(!c->at.nudge_due))
+	struct frame frame = { .opcode = RDMAP_WRITE, .last = true, .key = KEY_NONE };
+
+	/* A notice vouches for earlier reads too, so it follows their responses. */
+	if (likely(!c->at.nudge_due) || c->at.response != c->link->responses.tail)
 		return false;
-	batch_add(c->batch, &(struct frame){ .opcode = RDMAP_WRITE, .last = true, .key = KEY_NONE },
-		  NULL);
+	frame.offset = hold_notice(c->link);
+	batch_add(c->batch, &frame, NULL);
 	c->at.nudge_due = false;
 	return true;
 }

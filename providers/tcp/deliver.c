@@ -203,6 +203,10 @@ static void finish(struct transport_link *link, const struct frame *frame)
 	switch (frame->opcode) {
 	case RDMAP_WRITE:
 		delivery->written += frame->length;
+		if (unlikely(!frame->length && frame->offset - HOLD_NOTICE <= UINT32_MAX))
+			requests_held(link, (uint32_t)frame->offset);
+		else
+			delivery->unconfirmed |= frame->last;
 		return;
 	case RDMAP_READ_RESPONSE:
 		delivery->response_offset =
@@ -212,6 +216,7 @@ static void finish(struct transport_link *link, const struct frame *frame)
 		return;
 	case RDMAP_READ_REQUEST:
 		*(struct frame *)ring_push(&link->responses) = *frame;
+		delivery->unconfirmed = false;
 		break;
 	case RDMAP_ATOMIC_REQUEST:
 		perform_atomic(link, frame);
@@ -223,6 +228,7 @@ static void finish(struct transport_link *link, const struct frame *frame)
 		break;
 	default:
 		finish_send(link, frame);
+		delivery->unconfirmed |= frame->last;
 		break;
 	}
 	delivery->messages[frame_queue(frame)] += frame->last;

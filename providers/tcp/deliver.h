@@ -11,6 +11,7 @@
 struct delivery {
 	uint32_t messages[QUEUE_TAGGED]; /* finished, on each untagged queue */
 	uint32_t send_offset, response_offset;
+	bool unconfirmed; /* a send or write has been finished since the last read */
 	uint64_t written; /* since the last immediate data, whose length must not claim more */
 };
 

@@ -35,6 +35,23 @@ static bool must_read_on(const struct transport_link *link)
 	return ring_count(&link->awaited);
 }
 
+static void give_notice(struct transport_link *link)
+{
+	if (link->delivery.unconfirmed)
+		link->tx.cursor.nudge_due = true;
+	link->delivery.unconfirmed = false;
+}
+
+uint64_t hold_notice(const struct transport_link *link)
+{
+	const struct held_frame *first =
+		container_of(link->hold.frames.next, struct held_frame, node);
+
+	if (!link->hold.size || frame_queue(&first->frame) != QUEUE_SEND)
+		return 0;
+	return HOLD_NOTICE | first->frame.sequence;
+}
+
 RARE struct held_frame *hold_add(struct transport_link *link, const struct frame *frame)
 {
 	size_t size = link->hold.size + held_size(frame);
@@ -49,6 +66,8 @@ RARE struct held_frame *hold_add(struct transport_link *link, const struct frame
 		link_fault(link, FAULT_NO_MEMORY, NULL);
 		return NULL;
 	}
+	if (!link->hold.size)
+		give_notice(link);
 	held->frame = *frame;
 	list_append(&link->hold.frames, &held->node);
 	link->hold.size = size;
@@ -68,8 +87,13 @@ RARE void hold_release(struct transport_link *link)
 	list_each(node, &link->hold.frames) {
 		struct held_frame *held = container_of(node, struct held_frame, node);
 
-		if (!link_is_live(link) || held == link->rx.held ||
-		    lacks_receive(link, &held->frame))
+		if (!link_is_live(link))
+			return;
+		if (lacks_receive(link, &held->frame)) {
+			give_notice(link);
+			return;
+		}
+		if (held == link->rx.held)
 			return;
 		if (deliver_begin(link, &held->frame))
 			deliver_rest(link, &held->frame, 0, held->payload);

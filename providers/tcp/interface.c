@@ -18,6 +18,9 @@ static enum device_event look(struct transport *transport)
 	enum device_event state = DEVICE_ADDRESS_CHANGED;
 	struct ifaddrs *all;
 
+	if (interface->index && !if_indextoname(interface->index, (char[IF_NAMESIZE]){ 0 }) &&
+	    errno == ENXIO)
+		return DEVICE_LOST;
 	if (getifaddrs(&all))
 		return interface->state;
 	for (const struct ifaddrs *one = all; one; one = one->ifa_next) {
@@ -73,6 +76,7 @@ DAT_RETURN interface_open(struct transport *transport)
 	}
 	interface->state = DEVICE_PORT_UP;
 	interface->state = look(transport);
+	interface->index = if_nametoindex(interface->name);
 	return ret;
 }
 

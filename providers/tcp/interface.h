@@ -1,4 +1,4 @@
-/* Tells the core when the adapter's interface goes down or up, or loses the address. */
+/* Tells the core when the adapter's interface goes down, up or away, or loses the address. */
 #ifndef REDAPL_TCP_INTERFACE_H
 #define REDAPL_TCP_INTERFACE_H
 
@@ -7,6 +7,7 @@
 struct interface {
 	struct watch watch; /* its descriptor is -1 where netlink is denied */
 	char name[IF_NAMESIZE];
+	unsigned index;
 	enum device_event state; /* the last one reported */
 };
 

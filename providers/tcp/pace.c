@@ -119,6 +119,9 @@ void pace_received(struct transport_link *link)
 
 		if (has_requests || !owes_only_riders(link) || !await_reply(link, now))
 			send_now(link, now);
+	} else if (unlikely(link->tx.cursor.nudge_due) && list_empty(&link->pace.node)) {
+		/* More receives are likely to be posted, and one notice can cover them all. */
+		defer(link, time_now(), QUICK);
 	}
 	engine_update(link);
 }

@@ -98,20 +98,20 @@ RARE void requests_fail(struct transport_link *link, uint32_t position,
 }
 
 /* The peer has carried out the requests before @position, though reads may lack their data. */
-static void fail_after_successes(struct transport_link *link, uint32_t position,
-				 DAT_DTO_COMPLETION_STATUS status)
+static void succeed_before(struct transport_link *link, uint32_t position)
 {
 	while (link->requests.head != position && !request_is_fetch(ring_first(&link->requests)))
 		complete_first(link, DAT_DTO_SUCCESS);
-	requests_fail(link, position, status);
 }
 
 RARE void requests_fail_fetch(struct transport_link *link, DAT_DTO_COMPLETION_STATUS status)
 {
 	const struct awaited *awaited = ring_first(&link->awaited);
 
-	if (ring_count(&link->awaited) && awaited->fetch)
-		fail_after_successes(link, awaited->through - 1, status);
+	if (ring_count(&link->awaited) && awaited->fetch) {
+		succeed_before(link, awaited->through - 1);
+		requests_fail(link, awaited->through - 1, status);
+	}
 }
 
 static bool write_had_frame(struct posted_request *write, const struct frame *frame)
@@ -137,21 +137,44 @@ static bool had_frame(struct posted_request *request, const struct frame *frame)
 	       frame->sequence == request->sequence;
 }
 
+/* Of two alike, the first is found: that never leads to a false success. */
+static bool find_sender(const struct transport_link *link, const struct frame *frame, uint32_t end,
+			uint32_t *position)
+{
+	for (*position = link->requests.head; *position != end; ++*position)
+		if (had_frame(ring_at(&link->requests, *position), frame))
+			return true;
+	return false;
+}
+
+static uint32_t end_of_begun(const struct transport_link *link)
+{
+	return link->tx.cursor.request + link->tx.cursor.within_request;
+}
+
+RARE void requests_held(struct transport_link *link, uint32_t sequence)
+{
+	const struct awaited *awaited = ring_first(&link->awaited);
+	uint32_t end = ring_count(&link->awaited) ? awaited->through : end_of_begun(link);
+	uint32_t position;
+
+	if (find_sender(link, &(struct frame){ .opcode = RDMAP_SEND, .sequence = sequence }, end,
+			&position))
+		succeed_before(link, position);
+}
+
 static void blame(struct transport_link *link, const struct terminate *terminate)
 {
 	DAT_DTO_COMPLETION_STATUS status = terminate->kind == TERMINATE_ACCESS
 						   ? DAT_DTO_ERR_REMOTE_ACCESS
 						   : DAT_DTO_ERR_REMOTE_RESPONDER;
-	uint32_t begun = link->tx.cursor.request + link->tx.cursor.within_request;
+	uint32_t position = link->requests.head;
 
-	/* Of two alike, the first is blamed: that never reports a success falsely. */
-	for (uint32_t position = link->requests.head; position != begun; position++) {
-		if (terminate->quotes
-			    ? had_frame(ring_at(&link->requests, position), &terminate->culprit)
-			    : terminate->kind != TERMINATE_OTHER) {
-			fail_after_successes(link, position, status);
-			return;
-		}
+	if (terminate->quotes
+		    ? find_sender(link, &terminate->culprit, end_of_begun(link), &position)
+		    : terminate->kind != TERMINATE_OTHER && position != end_of_begun(link)) {
+		succeed_before(link, position);
+		requests_fail(link, position, status);
 	}
 }
 

@@ -51,6 +51,9 @@ void requests_answered(struct transport_link *link);
 /* Completes those at the head of the queue that no response will confirm. */
 void requests_sent(struct transport_link *link);
 
+/* The peer holds the send numbered @sequence, so it has carried out the requests before that. */
+void requests_held(struct transport_link *link, uint32_t sequence);
+
 /* Flushes those before @position. The caller ends the link. */
 void requests_fail(struct transport_link *link, uint32_t position,
 		   DAT_DTO_COMPLETION_STATUS status);

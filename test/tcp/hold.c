@@ -40,6 +40,43 @@ TEST(hold, requests_wait_behind_a_send_and_responses_pass)
 	check_filled(server.buffer.bytes + 100, 8, 1);
 }
 
+TEST(hold, the_held_send_is_named)
+{
+	struct peer peer = open_with_peer();
+
+	post_recv(&server, 0, 8, 1);
+	put_frame(&peer, send_frame(&peer, 8));
+	put_frame(&peer, send_frame(&peer, 8));
+	CHECK_EQ(next_frame(&peer).offset, 0x686f6c6400000002);
+}
+
+TEST(hold, requests_ahead_of_the_named_send_complete)
+{
+	struct mpa_terms terms = usual_terms;
+	struct frame notice = { RDMAP_WRITE, true, .offset = 0x686f6c6400000003 }, read;
+	struct peer peer;
+
+	terms.reads_in = 1;
+	open_side(&server);
+	peer = connect_peer(&server, &terms);
+	post_send(&server, 0, 8, 1);
+	post_send(&server, 0, 8, 2);
+	post_write(&server, &server.buffer, 0, 8, 3);
+	post_send(&server, 0, 8, 4);
+	expect_frame(&peer, RDMAP_SEND);
+	read = expect_confirmation(&peer);
+	/* That send has not left yet, so this is a lie. */
+	put_frame(&peer, notice);
+	expect_quiet(server.request_evd);
+
+	put_frame(&peer, response_frame(&read));
+	expect_frame(&peer, RDMAP_SEND);
+	put_frame(&peer, notice);
+	for (int i = 1; i <= 3; i++)
+		expect_request(&server, i, 8);
+	expect_quiet(server.request_evd);
+}
+
 TEST(hold, terminate_passes)
 {
 	struct peer peer = open_with_peer();
