@@ -131,8 +131,9 @@ for case in ok:live ok:tcp-lo ok:tcp-six0 no-entry:typo no-entry:spare no-librar
 done
 DAT_OVERRIDE=/nonexistent check 'dat-info says no-file for DAT_OVERRIDE' verdict no-file live
 check 'dat-info says no-file' gives 1 '*no-file*' '' without_dat_conf env -u DAT_OVERRIDE dat-info live
+check 'a device that fails to open is not blamed on the memlock limit' verdict open-failed ofa-v2-ib0
 check 'dat-info fails if any named adapter does' gives 1 '*' '' dat-info live dead
-check 'dat-info surveys the file' gives 0 '*dead +( )port-down*live +( )ok +( )192.0.2.9*(1 with a device*' '*' dat-info
+check 'dat-info surveys the file' gives 0 '*dead +( )port-down*live +( )ok +( )192.0.2.9*[(]1 with a device*' '*' dat-info
 check 'and leaves unlisted tcp adapters shut' gives 0 '!(*tcp-*)' '*' dat-info --all
 statuses() {
   dat-info --json | python3 -c '

@@ -159,15 +159,13 @@ static bool check_open(struct diagnosis *diagnosis, bool locks_memory)
 	DAT_EVD_HANDLE async_evd = DAT_HANDLE_NULL;
 	DAT_RETURN status =
 		dat_ia_open((DAT_NAME_PTR)diagnosis->line->name, 8, &async_evd, &diagnosis->ia);
-	bool suspect_memlock = locks_memory && low_memlock_bytes();
 	const char *type;
 	const char *subtype;
 
 	if (status == DAT_SUCCESS)
-		return !suspect_memlock || can_register_enough(diagnosis->ia) ||
-		       blame_memlock(diagnosis);
-	if (suspect_memlock && DAT_GET_TYPE(status) == DAT_INSUFFICIENT_RESOURCES)
-		return blame_memlock(diagnosis);
+		return !locks_memory || !low_memlock_bytes() ||
+		       can_register_enough(diagnosis->ia) || blame_memlock(diagnosis);
+	/* The limit is low on most hosts, so a failure to open is not enough to blame it. */
 	dat_strerror(status, &type, &subtype);
 	return conclude(
 		diagnosis, VERDICT_OPEN_FAILED,
