@@ -10,6 +10,8 @@
 
 #include <dat2/dat_ib_extensions.h>
 
+#include "dat/common/status.h"
+
 #define likely(condition)   __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #define ARRAY_SIZE(array)   (sizeof(array) / sizeof((array)[0]))
@@ -20,7 +22,7 @@
 
 static inline DAT_RETURN failure(DAT_RETURN_TYPE type, DAT_RETURN_SUBTYPE subtype)
 {
-	return DAT_CLASS_ERROR | (DAT_RETURN)type | (DAT_RETURN)subtype;
+	return DAT_FAILURE(type, subtype);
 }
 
 #define bad_handle(kind) failure(DAT_INVALID_HANDLE, DAT_INVALID_HANDLE_##kind)
@@ -31,11 +33,14 @@ static inline DAT_RETURN failure(DAT_RETURN_TYPE type, DAT_RETURN_SUBTYPE subtyp
 #define out_of(resource)       failure(DAT_INSUFFICIENT_RESOURCES, DAT_RESOURCE_##resource)
 #define not_supported()	       failure(DAT_MODEL_NOT_SUPPORTED, DAT_NO_SUBTYPE)
 
-/*
- * Logs "cannot @action" with the cause, naming the limit where @error comes from one, and gives
- * DAT_INSUFFICIENT_RESOURCES with @resource.
- */
-DAT_RETURN system_failure(int error, DAT_RETURN_SUBTYPE resource, const char *action);
+/* Logs "cannot @action" with the cause, naming the limit where @error comes from one. */
+void log_system_failure(int error, DAT_RETURN_SUBTYPE resource, const char *action);
+
+static inline DAT_RETURN system_failure(int error, DAT_RETURN_SUBTYPE resource, const char *action)
+{
+	log_system_failure(error, resource, action);
+	return failure(DAT_INSUFFICIENT_RESOURCES, resource);
+}
 
 /* The same for a port that cannot be listened on; a port in use is no news, and is not logged. */
 DAT_RETURN listen_failure(int error, uint16_t port);

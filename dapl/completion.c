@@ -91,9 +91,8 @@ void queue_flush(struct queue *queue, DAT_DTO_COMPLETION_STATUS status)
  */
 static void finish_earlier(struct ep *ep, struct queue *queue, const struct completion *completion)
 {
-	struct work *work;
-
-	while ((work = fifo_pop(&queue->pending)) != completion->work) {
+	while (queue->pending.first && queue->pending.first != completion->work) {
+		struct work *work = fifo_pop(&queue->pending);
 		bool unsignalled = work->flags & (WORK_SUPPRESSED | WORK_INTERNAL);
 
 		if (queue->receives)
@@ -103,6 +102,7 @@ static void finish_earlier(struct ep *ep, struct queue *queue, const struct comp
 		else
 			finish_request(ep, work, DAT_DTO_ERR_FLUSHED);
 	}
+	fifo_remove(&queue->pending, completion->work);
 }
 
 static bool is_pending(const struct queue *queue, const struct work *work)

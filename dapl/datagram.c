@@ -111,7 +111,7 @@ static DAT_RETURN lookup_new(struct ep *ep, enum stimulus stimulus, struct looku
 	if (ret)
 		return ret;
 	if (ep->state != DAT_EP_STATE_CONNECTED)
-		return ep_state_error(ep);
+		return bad_state(EP_DISCPENDING);
 	lookup = calloc(1, sizeof(*lookup));
 	if (!lookup)
 		return out_of(MEMORY);

@@ -13,7 +13,7 @@ static unsigned long long limit_of(int resource)
 	return getrlimit((__rlimit_resource_t)resource, &limit) ? RLIM_INFINITY : limit.rlim_cur;
 }
 
-DAT_RETURN system_failure(int error, DAT_RETURN_SUBTYPE resource, const char *action)
+void log_system_failure(int error, DAT_RETURN_SUBTYPE resource, const char *action)
 {
 	/* Regions and device queues are both charged to the locked-memory limit. */
 	bool may_pin = resource != DAT_RESOURCE_MEMORY && (error == ENOMEM || error == EPERM);
@@ -32,7 +32,6 @@ DAT_RETURN system_failure(int error, DAT_RETURN_SUBTYPE resource, const char *ac
 			 memlock / 1024);
 	errno = error;
 	log_error("cannot %s: %m%s", action, remedy);
-	return failure(DAT_INSUFFICIENT_RESOURCES, resource);
 }
 
 DAT_RETURN listen_failure(int error, uint16_t port)

@@ -58,7 +58,7 @@ static inline DAT_RETURN receive(struct ep *ep, DAT_COUNT count, const DAT_LMR_T
 				 DAT_DTO_COOKIE cookie, DAT_COMPLETION_FLAGS flags, bool linked)
 {
 	struct work *work;
-	uint32_t length;
+	uint32_t length = 0;
 	DAT_RETURN ret = check_segments(ep->pz, segments, count, ep->receives.segments,
 					DAT_MEM_PRIV_LOCAL_WRITE_FLAG, &length);
 

@@ -67,7 +67,7 @@ struct transport_info {
 
 /* @info arrives zeroed. */
 DAT_RETURN transport_open(struct device *device, struct loop *loop, const union address *address,
-			  struct transport_info *info, struct transport **transport);
+			  struct transport_info *info, struct transport **result);
 /* Leaves no watch or timer on the loop, and waits for no peer. */
 void transport_close(struct transport *transport);
 
@@ -87,13 +87,13 @@ struct memory_keys {
 	DAT_RMR_CONTEXT remote;
 };
 
-DAT_RETURN transport_pd_alloc(struct transport *transport, struct transport_pd **pd);
+DAT_RETURN transport_pd_alloc(struct transport *transport, struct transport_pd **result);
 void transport_pd_free(struct transport_pd *pd);
 
 /* @rights may include DAT_IB_MEM_PRIV_REMOTE_ATOMIC. Local reading is always allowed. */
 DAT_RETURN transport_mr_register(struct transport_pd *pd, void *address, size_t length,
 				 unsigned rights, struct memory_keys *keys,
-				 struct transport_mr **mr);
+				 struct transport_mr **result);
 /* Posted work may still name the region. Its memory is not touched again: that work fails. */
 DAT_RETURN transport_mr_deregister(struct transport_mr *mr);
 
@@ -103,7 +103,7 @@ DAT_RETURN transport_mr_deregister(struct transport_mr *mr);
  * peer can invalidate; the core frees it before it closes that link.
  */
 DAT_RETURN transport_mw_alloc(struct transport_pd *pd, DAT_RMR_SCOPE scope,
-			      struct transport_mw **mw);
+			      struct transport_mw **result);
 void transport_mw_free(struct transport_mw *mw);
 
 /* Completions. They wait in the core's record, so a transport need not queue them. */
@@ -135,7 +135,7 @@ void core_completed(const struct completion *completion);
 void core_cq_failed(struct evd *evd);
 
 DAT_RETURN transport_cq_create(struct transport *transport, struct evd *evd, int length,
-			       struct transport_cq **cq);
+			       struct transport_cq **result);
 void transport_cq_destroy(struct transport_cq *cq);
 
 /* A consumer found its EVD empty. Reports some of what has completed, and never blocks. */
@@ -167,7 +167,7 @@ void transport_sleep_end(struct transport *transport, struct transport_sleep *sl
 /* Shared receive queues */
 
 DAT_RETURN transport_srq_create(struct transport_pd *pd, struct srq *owner, int depth, int segments,
-				struct transport_srq **srq);
+				struct transport_srq **result);
 void transport_srq_destroy(struct transport_srq *srq);
 DAT_RETURN transport_srq_grow(struct transport_srq *srq, int depth);
 /* The core wants to hear promptly of the completion that leaves fewer than @level buffers. */
@@ -192,7 +192,7 @@ struct link_shape {
 
 /* Takes all that the attempt needs, descriptors too: connect and accept fail only by an event. */
 DAT_RETURN transport_link_create(struct ep *ep, const struct link_shape *shape,
-				 struct transport_link **link);
+				 struct transport_link **result);
 
 /*
  * Ends the attempt or connection, in whatever state, without waiting for the peer. It reports what
@@ -238,7 +238,7 @@ void core_link_ended(struct ep *ep, enum link_end end, const char *why,
 
 /* With a *@port of 0, chooses one. See listen_failure(). */
 DAT_RETURN transport_listen(struct transport *transport, struct sp *sp, uint16_t *port,
-			    struct transport_listener **listener);
+			    struct transport_listener **result);
 /* Frees the port at once. Requests that the core has taken stay valid. */
 void transport_unlisten(struct transport_listener *listener);
 
@@ -315,7 +315,7 @@ DAT_RETURN transport_post_receive(struct transport_link *link, struct work *work
 struct datagram_calls {
 	DAT_RETURN(*lookup)
 	(struct transport_link *link, struct lookup *owner, const union address *peer,
-	 const struct private_data *data, struct transport_lookup **lookup);
+	 const struct private_data *data, struct transport_lookup **result);
 	void (*end_lookup)(struct transport_lookup *lookup);
 	/* Uses up @request only on success. */
 	DAT_RETURN(*answer)

@@ -134,8 +134,9 @@ struct link_progress transport_link_progress(const struct transport_link *link)
 	struct link_progress progress = { .stage = "waiting for the peer's answer",
 					  .peer_reached = true };
 
-	if (link->cm)
-		progress.local_port = ntohs(rdma_get_src_port(link->cm->id));
+	if (!cm)
+		return progress;
+	progress.local_port = ntohs(rdma_get_src_port(link->cm->id));
 	if (link->attempt && !cm->address_resolved) {
 		progress.stage = port_is_up(link->transport)
 					 ? "resolving its address, with the local port up"

@@ -37,7 +37,7 @@ struct transport_cq {
 };
 
 /* Finds room for @entries more completions, and keeps @cq alive until they are released. */
-DAT_RETURN cq_reserve(struct transport_cq *cq, int entries, struct cq_part **part);
+DAT_RETURN cq_reserve(struct transport_cq *cq, int entries, struct cq_part **result);
 void cq_reserve_more(struct transport_cq *cq, struct cq_part *part, int entries);
 void cq_release(struct transport_cq *cq, struct cq_part *part, int entries);
 

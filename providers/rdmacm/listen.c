@@ -140,10 +140,11 @@ void transport_unlisten(struct transport_listener *listener)
 void transport_accept(struct transport_link *link, struct transport_request *request,
 		      const struct private_data *data)
 {
+	struct rdma_conn_param offer;
 	uint8_t wire[HELLO_SIZE];
-	struct rdma_conn_param offer = link_offer(link, wire, sizeof(wire));
 
 	hello_encode(wire, data, &link->transport->address);
+	offer = link_offer(link, wire, sizeof(wire));
 	offer.responder_resources = MIN(offer.responder_resources, request->reads_in);
 	offer.initiator_depth = MIN(offer.initiator_depth, request->reads_out);
 	link->cm = request->cm;

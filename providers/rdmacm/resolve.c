@@ -8,9 +8,11 @@
 static void give_up(struct cm *cm, int error)
 {
 	cm->resolving = false;
-	cm->handle(cm, &(struct cm_event){ .type = cm->address_resolved ? RDMA_CM_EVENT_ROUTE_ERROR
-									: RDMA_CM_EVENT_ADDR_ERROR,
-					   .status = -error });
+	if (cm->handle)
+		cm->handle(cm, &(struct cm_event){ .type = cm->address_resolved
+								   ? RDMA_CM_EVENT_ROUTE_ERROR
+								   : RDMA_CM_EVENT_ADDR_ERROR,
+						   .status = -error });
 }
 
 static void resolve_address(struct cm *cm)

@@ -38,8 +38,7 @@ static const char *const reject_reasons[] = {
 	[25] = "the peer redirects to another port",
 	[26] = "the peer refuses the path's MTU",
 	[27] = "the peer cannot serve that many RDMA reads",
-	[28] = "the peer's provider refused: its backlog is full, or its listener or request is "
-	       "gone",
+	[28] = "the peer's backlog is full, or it has dropped the request",
 	[29] = "the peer refuses the receiver-not-ready retry count",
 	[30] = "the peer sees a duplicate connection identifier",
 	[31] = "the peer does not speak this version of the protocol",
