@@ -8,25 +8,32 @@
 
 #include "test/registry/peer.h"
 
+typedef __typeof__(peer_run) *peer_function;
+
 struct end {
 	char *adapter;
-	const char *module;
+	peer_function run;
 	bool is_server;
 	int pipe;
 };
 
 /* Global scope is the hard case: each version's calls then share their names with the other's. */
-static void *run_end(void *argument)
+static peer_function load(const char *file)
 {
-	const struct end *end = argument;
-	void *module = dlopen(end->module, RTLD_NOW | RTLD_GLOBAL);
+	void *module = dlopen(file, RTLD_NOW | RTLD_GLOBAL);
 
 	if (!module) {
 		fprintf(stderr, "%s\n", dlerror());
 		_exit(1);
 	}
-	((__typeof__(peer_run) *)dlsym(module, "peer_run"))(end->adapter, end->is_server,
-							    end->pipe);
+	return (peer_function)dlsym(module, "peer_run");
+}
+
+static void *run_end(void *argument)
+{
+	const struct end *end = argument;
+
+	end->run(end->adapter, end->is_server, end->pipe);
 	return NULL;
 }
 
@@ -40,8 +47,8 @@ int main(int argc, char **argv)
 
 	if (argc != 5 || pipe(ends))
 		return 2;
-	server = (struct end){ argv[2], argv[3], true, ends[1] };
-	client = (struct end){ argv[2], argv[4], false, ends[0] };
+	server = (struct end){ argv[2], load(argv[3]), true, ends[1] };
+	client = (struct end){ argv[2], load(argv[4]), false, ends[0] };
 	if (!strcmp(argv[1], "threads")) {
 		pthread_create(&thread, NULL, run_end, &server);
 		run_end(&client);
