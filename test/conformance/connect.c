@@ -204,7 +204,7 @@ TEST(connect, times_out_and_logs_the_peer_and_the_stage)
 	CHECK_EQ(count_lines(log), 1);
 	CHECK_CONTAINS(log, "TIMED_OUT");
 	CHECK_CONTAINS(log, inet_ntop(AF_INET, &server.address.v4.sin_addr, host, sizeof(host)));
-	CHECK_CONTAINS(log, "reply");
+	CHECK_CONTAINS(log, "while waiting for");
 	expect_failure_then_reuse(DAT_CONNECTION_EVENT_TIMED_OUT);
 }
 

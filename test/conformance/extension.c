@@ -176,12 +176,12 @@ TEST(atomic, needs_eight_aligned_bytes)
 	CHECK_EQ(add(&client, 1), 0);
 }
 
-TEST(atomic, needs_a_writable_target)
+TEST(atomic, needs_the_atomic_right)
 {
 	struct buffer target;
 
 	open_with_atomics();
-	target = new_buffer(&server, 8, DAT_MEM_PRIV_READ_FLAG | DAT_MEM_PRIV_LOCAL_WRITE_FLAG);
+	target = new_buffer(&server, 8, DAT_MEM_PRIV_ALL_FLAG);
 	CHECK_OK(try_add(&client, &target, 1));
 	expect_access_refused(1);
 	check_zero(target.bytes, 8);
