@@ -27,6 +27,19 @@ static inline bool lock_acquire(struct lock *lock)
 	return likely(atomic_load(&lock->serving) == ticket) || lock_wait_turn(lock, ticket);
 }
 
+#define LOCK_INITIALIZER                                                                           \
+	{                                                                                          \
+		0                                                                                  \
+	}
+
+/* Takes it only if it is free. */
+static inline bool lock_try(struct lock *lock)
+{
+	unsigned turn = atomic_load(&lock->serving);
+
+	return atomic_compare_exchange_strong(&lock->next_ticket, &turn, turn + 1);
+}
+
 static inline void lock_release(struct lock *lock)
 {
 	atomic_fetch_add(&lock->serving, 1);
