@@ -94,13 +94,18 @@ finish() {
   exit $((failed > 0))
 }
 
+# For a namespace or guest of our own: keeps outgoing connections, and their TIME_WAIT, off the
+# fixed ports that dtest and dapltest listen on.
+spare_fixed_ports() { echo 46000 60999 >/proc/sys/net/ipv4/ip_local_port_range; }
+
 # isolated COMMAND...: runs COMMAND in a network namespace that has loopback alone, where fixed
 # ports are free and nothing can reach it. Without the right to make one, runs it in place.
 isolated() {
   local unshare=(unshare --net --uts)
   ((EUID == 0)) || unshare+=(--map-root-user)
   if "${unshare[@]}" true 2>/dev/null; then
-    "${unshare[@]}" sh -c 'ip link set lo up && hostname localhost && exec "$@"' sh "$@"
+    "${unshare[@]}" bash -c "$(declare -f spare_fixed_ports)"'
+      ip link set lo up && hostname localhost && spare_fixed_ports && exec "$@"' bash "$@"
   else
     "$@"
   fi
