@@ -12,8 +12,7 @@
 #define DEFERRAL_MAX MILLISECOND
 
 enum {
-	/* Posts gather only behind more reads than a peer leaves unanswered: neither waits on the
-	 * other. */
+	/* Posts gather only behind more reads than this, so neither side waits for the other. */
 	RIDERS_MAX = 2,
 	GATHER_MAX = 32 * 1024,
 	STREAK_NEEDED = 8,
@@ -31,8 +30,12 @@ static void send_now(struct transport_link *link, uint64_t now)
 
 static void arm(struct transport *transport, uint64_t now)
 {
+	const struct timer *term = &transport->lease.timer;
+
+	/* Each wake-up of the progress thread disturbs a poller, so two timers share one. */
 	if (!timer_armed(&transport->deferral_timer))
-		loop_arm(transport->loop, &transport->deferral_timer, now + DEFERRAL_MAX);
+		loop_arm(transport->loop, &transport->deferral_timer,
+			 timer_armed(term) ? MAX(term->deadline, now + QUICK) : now + DEFERRAL_MAX);
 }
 
 static void defer(struct transport_link *link, uint64_t now, uint64_t delay)
