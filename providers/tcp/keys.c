@@ -113,12 +113,14 @@ void keys_free(struct keys *keys)
 	free(keys->slots);
 }
 
-DAT_RETURN transport_pd_alloc(struct transport *transport, struct transport_pd **pd)
+DAT_RETURN transport_pd_alloc(struct transport *transport, struct transport_pd **result)
 {
-	*pd = malloc(sizeof(**pd));
-	if (!*pd)
+	struct transport_pd *pd = malloc(sizeof(*pd));
+
+	if (!pd)
 		return out_of(MEMORY);
-	(*pd)->keys = &transport->keys;
+	pd->keys = &transport->keys;
+	*result = pd;
 	return DAT_SUCCESS;
 }
 

@@ -156,14 +156,16 @@ void transport_sleep_end(struct transport *transport, struct transport_sleep *sl
 }
 
 DAT_RETURN transport_cq_create(struct transport *transport, struct evd *evd, int length,
-			       struct transport_cq **cq)
+			       struct transport_cq **result)
 {
+	struct transport_cq *cq = malloc(sizeof(*cq));
+
 	(void)evd;
 	(void)length;
-	*cq = malloc(sizeof(**cq));
-	if (!*cq)
+	if (!cq)
 		return out_of(MEMORY);
-	**cq = (struct transport_cq){ .transport = transport };
+	*cq = (struct transport_cq){ .transport = transport };
+	*result = cq;
 	return DAT_SUCCESS;
 }
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <linux/sockios.h>
 #include <netinet/tcp.h>
+#include <pthread.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -111,9 +112,11 @@ void socket_reset(int fd)
 
 void socket_close(int fd)
 {
-	int error = errno;
+	int error = errno, cancel_state;
 
 	shutdown(fd, SHUT_RDWR);
-	syscall(SYS_close, fd);
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	close(fd);
+	pthread_setcancelstate(cancel_state, NULL);
 	errno = error;
 }

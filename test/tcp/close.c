@@ -1,6 +1,7 @@
 /* What a peer is owed when the connection or the process ends, and what an idle adapter costs. */
+#include <glob.h>
 #include <sched.h>
-#include <sys/resource.h>
+#include <stdio.h>
 
 #include "test/tcp/peer.h"
 
@@ -148,15 +149,40 @@ TEST(close, a_forked_child_keeps_nothing_open)
 	kill_process(child);
 }
 
-static bool sleeps_undisturbed(void)
+/* Of the progress thread and of @waiter, as text. */
+static void read_switches(pid_t waiter, char *text, size_t size)
 {
-	struct rusage before, after;
+	FILE *summary = fmemopen(text, size, "w");
+	char line[256];
+	glob_t tasks;
 
-	CHECK_EQ(getrusage(RUSAGE_SELF, &before), 0);
+	CHECK_EQ(glob("/proc/self/task/*/status", 0, NULL, &tasks), 0);
+	for (size_t i = 0; i < tasks.gl_pathc; i++) {
+		FILE *status = fopen(tasks.gl_pathv[i], "r");
+		bool wanted =
+			strtol(tasks.gl_pathv[i] + strlen("/proc/self/task/"), NULL, 10) == waiter;
+
+		while (fgets(line, sizeof(line), status)) {
+			wanted |= strcmp(line, "Name:\tredapl\n") == 0;
+			if (wanted && (strstr(line, "ctxt_switches") || strstr(line, "State:")))
+				fputs(line, summary);
+		}
+		fclose(status);
+	}
+	globfree(&tasks);
+	fclose(summary);
+	CHECK_CONTAINS(text, "ctxt_switches");
+}
+
+/* For longer than a round of the watchdog. */
+static bool sleeps_undisturbed(pid_t waiter)
+{
+	char before[512], after[512];
+
+	read_switches(waiter, before, sizeof(before));
 	usleep(300000);
-	CHECK_EQ(getrusage(RUSAGE_SELF, &after), 0);
-	/* ThreadSanitizer's own thread wakes ten times a second. */
-	return after.ru_nvcsw - before.ru_nvcsw <= (getenv("SANITIZER") ? 5 : 1);
+	read_switches(waiter, after, sizeof(after));
+	return strcmp(before, after) == 0 && !strstr(after, "running");
 }
 
 TEST(idle, no_thread_wakes)
@@ -167,9 +193,9 @@ TEST(idle, no_thread_wakes)
 	check_connected(&client, &server);
 	for (int i = 0; i < 100; i++)
 		expect_empty(client.recv_evd);
-	AWAIT(sleeps_undisturbed());
+	AWAIT(sleeps_undisturbed(0));
 	start_waiter(&waiter, server.recv_evd, 1);
-	AWAIT(sleeps_undisturbed());
+	AWAIT(sleeps_undisturbed(waiter.thread.tid));
 	post_recv(&server, 0, 8, 1);
 	post_send(&client, 0, 8, 1);
 	CHECK_OK(join_waiter(&waiter));

@@ -219,6 +219,8 @@ void confirm(struct peer *peer)
 {
 	put_frame(peer, confirmation_frame(peer));
 	CHECK_EQ(expect_frame(peer, RDMAP_READ_RESPONSE).length, 0);
+	/* ThreadSanitizer sees that order only through the provider's lock. */
+	CHECK_EQ(ep_state(server.ia ? server.ep : client.ep), DAT_EP_STATE_CONNECTED);
 }
 
 void expect_silence(const struct peer *peer)
