@@ -128,6 +128,13 @@ static void wait_until_cancelled(void *evd)
 		events_taken++;
 }
 
+static void need_cancellation(void)
+{
+#ifdef __SANITIZE_THREAD__
+	exclude("ThreadSanitizer ignores the locking of a thread that was cancelled in ppoll()");
+#endif
+}
+
 static void cancel(struct thread *thread)
 {
 	CHECK_EQ(pthread_cancel(thread->id), 0);
@@ -138,6 +145,7 @@ TEST(cancel, asynchronous_in_a_wait_leaves_the_evd_usable_and_free)
 {
 	struct thread thread;
 
+	need_cancellation();
 	open_pair();
 	for (int i = 0; i < 2; i++) {
 		start_thread(&thread, wait_until_cancelled, i ? server.recv_evd : server.cr_evd);
@@ -154,6 +162,7 @@ TEST(cancel, asynchronous_at_any_moment_holds_no_lock)
 	struct thread thread;
 	DAT_EVD_HANDLE evd;
 
+	need_cancellation();
 	open_connected();
 	for (int round = 0; round < 60; round++) {
 		evd = new_evd(&server, 256, DAT_EVD_SOFTWARE_FLAG | DAT_EVD_DTO_FLAG);
@@ -174,6 +183,7 @@ TEST(cancel, deferred_works_in_both_waits)
 	struct waiter waiter;
 	DAT_CNO_HANDLE cno;
 
+	need_cancellation();
 	open_side(&server);
 	cno = new_cno(&server);
 	start_cno_waiter(&waiter, cno);
