@@ -128,6 +128,8 @@ static DAT_RETURN check_attr(const struct ep *ep, const DAT_EP_ATTR *attr, DAT_R
 	if ((attr->recv_completion_flags | attr->request_completion_flags) &
 	    ~(unsigned)ALL_COMPLETION_FLAGS)
 		return if_unfit;
+	if (attr->recv_completion_flags & FENCE_FLAGS)
+		return if_unfit;
 	if (!ep->srq && !(within(attr->max_recv_dtos, limits->max_dto_per_ep) &&
 			  within(attr->max_recv_iov, limits->max_iov_segments_per_dto)))
 		return if_unfit;

@@ -57,6 +57,7 @@ static RARE DAT_RETURN bind_window(const struct transport_link *link, struct ibv
 				    &(struct ibv_mw_bind){ wr->wr_id, wr->send_flags, range });
 		ret = error ? post_failure(error) : DAT_SUCCESS;
 	} else {
+		wr->imm_data = 0;
 		wr->bind_mw.mw = mw;
 		wr->bind_mw.rkey = ibv_inc_rkey(mw->rkey);
 		wr->bind_mw.bind_info = range;
@@ -69,9 +70,11 @@ static RARE DAT_RETURN bind_window(const struct transport_link *link, struct ibv
 	return ret;
 }
 
-static void allow_inline(const struct transport_link *link, struct ibv_send_wr *wr, uint32_t length)
+/* Inline data is copied now, but a fenced request must send what an earlier read leaves there. */
+static void allow_inline(const struct transport_link *link, struct ibv_send_wr *wr,
+			 const struct request *request)
 {
-	if (length - 1 < link->max_inline)
+	if (request->length - 1 < link->max_inline && !request->fence)
 		wr->send_flags |= IBV_SEND_INLINE;
 }
 
@@ -101,20 +104,20 @@ DAT_RETURN transport_post_request(struct transport_link *link, struct work *work
 		wr.wr.ud.ah = request->destination->ah;
 		wr.wr.ud.remote_qpn = request->destination->qpn;
 		wr.wr.ud.remote_qkey = RDMA_UDP_QKEY;
-		allow_inline(link, &wr, request->length);
+		allow_inline(link, &wr, request);
 		break;
 	case OP_SEND_INVALIDATE:
 		wr.invalidate_rkey = request->remote_key;
 		/* fall through */
 	case OP_SEND:
-		allow_inline(link, &wr, request->length);
+		allow_inline(link, &wr, request);
 		break;
 	case OP_WRITE_IMMEDIATE:
 		wr.imm_data = request->immediate;
 		/* fall through */
 	case OP_WRITE:
 		set_target(&wr, request);
-		allow_inline(link, &wr, request->length);
+		allow_inline(link, &wr, request);
 		break;
 	case OP_READ:
 		set_target(&wr, request);
