@@ -65,8 +65,8 @@ const struct setting_info setting_table[SETTING_COUNT] = {
 		"tcp: data that a connection holds for sends that found no receive" },
 	[SETTING_TCP_HANDSHAKE_TIMEOUT_MS] = { "DAPL_TCP_HANDSHAKE_TIMEOUT_MS", 10000, 1, DAY_MS, "ms",
 		"tcp: how long a new client may take to send its request" },
-	[SETTING_TCP_SPIN_US] = { "DAPL_TCP_SPIN_US", 50, 0, 1000000, "us",
-		"tcp: how long the progress thread keeps polling after traffic" },
+	[SETTING_TCP_SPIN_US] = { "DAPL_TCP_SPIN_US", 0, 0, 1000000, "us",
+		"tcp: how long the progress thread polls after traffic; it needs a CPU to itself" },
 };
 /* clang-format on */
 

@@ -37,7 +37,9 @@ verdict() {
 
 # without_dat_conf COMMAND...: runs COMMAND where /etc is empty.
 without_dat_conf() {
-  unshare --mount --map-root-user sh -c 'mount -t tmpfs none /etc && exec "$@"' sh "$@"
+  local unshare=(unshare --mount)
+  ((EUID == 0)) || unshare+=(--map-root-user)
+  "${unshare[@]}" sh -c 'mount -t tmpfs none /etc && exec "$@"' sh "$@"
 }
 
 # talk ADAPTER: DAT 1.2 and 2.0 programs converse, each way round.
