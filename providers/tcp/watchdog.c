@@ -36,10 +36,10 @@ void watchdog_watch(struct transport_link *link)
 
 static bool is_silent(struct transport_link *link, const struct tcp_info *info)
 {
-	uint64_t progress = info->tcpi_bytes_acked + info->tcpi_bytes_received + link->awaited.head;
-	bool moved = progress != link->vigil.progress;
+	uint64_t bytes = info->tcpi_bytes_acked + info->tcpi_bytes_received;
+	bool moved = bytes != link->vigil.bytes;
 
-	link->vigil.progress = progress;
+	link->vigil.bytes = bytes;
 	/* While we do not read, the peer's signs of life cannot come. Its host still answers. */
 	if (hold_stops_reading(link) && !info->tcpi_retransmits && !info->tcpi_probes)
 		return false;
@@ -52,6 +52,12 @@ static void examine(struct transport_link *link)
 	socklen_t size = sizeof(info);
 	bool expecting;
 
+	/* Thousands of links may be busy, and most need no system call to show it. */
+	if (link->vigil.responses != link->awaited.head && !link->hold.size) {
+		link->vigil.responses = link->awaited.head;
+		link->vigil.silent_rounds = 0;
+		return;
+	}
 	getsockopt(link->fd, IPPROTO_TCP, TCP_INFO, &info, &size);
 	expecting = ring_count(&link->awaited) || link->tx.blocked || info.tcpi_unacked ||
 		    info.tcpi_notsent_bytes;
@@ -61,7 +67,7 @@ static void examine(struct transport_link *link)
 		link->vigil.silent_rounds = 0;
 
 	/* Rounds are counted, not time, so that a job survives being suspended as a whole. */
-	if ((link->vigil.silent_rounds + 1) * interval() >= timeout()) {
+	if ((link->vigil.silent_rounds + 2) * interval() >= timeout()) {
 		link->tx.broken = true;
 		link_end(link, LINK_FAILURE, "the peer has been silent for DAPL_PEER_TIMEOUT_MS",
 			 NULL);

@@ -10,7 +10,8 @@
 
 struct vigil {
 	struct list node; /* on the transport's watched list */
-	uint64_t progress;
+	uint64_t bytes;	  /* that TCP had moved, at the last look */
+	uint32_t responses;
 	uint32_t silent_rounds;
 };
 

@@ -190,3 +190,51 @@ TEST(bad_frame, immediate_data_cannot_overstate_its_write)
 	expect_extension(server.recv_evd, DAT_IB_DTO_EVENT, DAT_IB_RDMA_WRITE_IMMED_DATA, &event);
 	CHECK_EQ(event.event_data.dto_completion_event_data.transfered_length, 8);
 }
+
+/* One of each message that touches @granted, for a server that has posted a receive and a read. */
+static size_t encode_every_kind(struct peer *peer, const struct buffer *granted, uint8_t *wire)
+{
+	struct frame read = expect_frame(peer, RDMAP_READ_REQUEST);
+	size_t size = encode(peer, write_frame(granted, 8, 40), wire);
+
+	size += encode(peer, send_frame(peer, 24), wire + size);
+	size += encode(peer, read_frame(peer, granted, 0, 64), wire + size);
+	size += encode(peer, add_frame(peer, granted, 56), wire + size);
+	size += encode(peer, send_frame(peer, 3), wire + size);
+	size += encode(peer, response_frame(&read), wire + size);
+	return size + encode(peer, confirmation_frame(peer), wire + size);
+}
+
+TEST(bad_frame, random_damage_stays_within_what_was_granted)
+{
+	unsigned seed = 1;
+	struct buffer granted;
+	uint8_t wire[512];
+
+	setenv("DAPL_DBG_TYPE", "0", 1);
+	open_side(&server);
+	replace_buffer(&server, 4096, DAT_MEM_PRIV_LOCAL_READ_FLAG);
+	granted = register_memory(&server, server.buffer.bytes + 1024, 64,
+				  DAT_MEM_PRIV_ALL_FLAG | DAT_IB_MEM_PRIV_REMOTE_ATOMIC);
+	for (int round = 0; round < 500; round++) {
+		struct peer peer = connect_peer(&server, &usual_terms);
+		size_t size;
+
+		CHECK_OK(dat_ep_post_recv(server.ep, 1, LOCAL(granted, 32, 32), COOKIE(1), 0));
+		CHECK_OK(dat_ep_post_rdma_read(server.ep, 1, LOCAL(granted, 0, 16), COOKIE(2),
+					       REMOTE(granted, 0, 16), 0));
+		size = encode_every_kind(&peer, &granted, wire);
+		for (int flips = 1 + round % 3; flips; flips--)
+			wire[rand_r(&seed) % size] ^= 1 << rand_r(&seed) % 8;
+		put_bytes(&peer, wire, size);
+		shutdown(peer.fd, SHUT_WR);
+		expect_connection_end(&server);
+		close(peer.fd);
+
+		expect_queued(server.recv_evd, DAT_DTO_COMPLETION_EVENT);
+		expect_queued(server.request_evd, DAT_DTO_COMPLETION_EVENT);
+		check_zero(server.buffer.bytes, 1024);
+		check_zero(server.buffer.bytes + 1088, 4096 - 1088);
+		CHECK_OK(dat_ep_reset(server.ep));
+	}
+}
