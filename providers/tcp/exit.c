@@ -11,19 +11,17 @@
 #define PATIENCE (100 * MILLISECOND)
 
 /* Taken after a device's lock, except at exit, where neither is waited for without limit. */
-static struct lock list_lock;
+static struct lock list_lock = LOCK_INITIALIZER;
 static struct list transports = { &transports, &transports };
 
 static bool acquire_by(struct lock *lock, uint64_t deadline)
 {
-	do {
-		unsigned turn = atomic_load(&lock->serving);
-
-		if (atomic_compare_exchange_strong(&lock->next_ticket, &turn, turn + 1))
-			return true;
+	while (!lock_try(lock)) {
+		if (time_now() >= deadline)
+			return false;
 		sched_yield();
-	} while (time_now() < deadline);
-	return false;
+	}
+	return true;
 }
 
 static void flush_at_exit(void)
@@ -46,7 +44,7 @@ static void flush_at_exit(void)
 
 static void forget_all_in_child(void)
 {
-	list_lock = (struct lock){ 0 };
+	list_lock = (struct lock)LOCK_INITIALIZER;
 	list_init(&transports);
 }
 
