@@ -40,7 +40,7 @@ meson install -C build --destdir %{buildroot}
 %{_bindir}/*
 # The unversioned names too: MPI runtimes load libdat.so and libdat2.so at run time.
 %{_libdir}/lib*.so*
-%{_mandir}/man[15]/*
+%{_mandir}/man[157]/*
 # Claimed but never written, so that a site's file stays when the dapl package goes.
 %ghost %config(noreplace,missingok) %attr(644,root,root) %{_sysconfdir}/dat.conf
 %ghost %config(noreplace,missingok) %attr(644,root,root) %{_sysconfdir}/rdma/dat.conf
