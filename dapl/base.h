@@ -17,8 +17,9 @@
 #define ARRAY_SIZE(array)   (sizeof(array) / sizeof((array)[0]))
 
 /* Post and poll are compiled as one piece each, transport included, less what is marked rare. */
-#define HOT_PATH __attribute__((flatten))
-#define RARE	 __attribute__((cold, noinline))
+#define HOT_PATH    __attribute__((flatten))
+#define OUT_OF_LINE __attribute__((noinline))
+#define RARE	    __attribute__((cold, noinline))
 
 static inline DAT_RETURN failure(DAT_RETURN_TYPE type, DAT_RETURN_SUBTYPE subtype)
 {

@@ -38,6 +38,7 @@ static void finish_request(struct ep *ep, struct work *work, DAT_DTO_COMPLETION_
 		return;
 	}
 	work->status = (uint8_t)status;
+	work->flags |= WORK_DETAILED;
 	if (!(work->flags & WORK_BINDS) && !succeeded)
 		work->length = 0;
 	if ((work->flags & WORK_BINDS) && succeeded && work->rmr->unconfirmed_binds)
@@ -51,6 +52,7 @@ static void finish_request(struct ep *ep, struct work *work, DAT_DTO_COMPLETION_
 static void fail_receive(struct ep *ep, struct work *work, DAT_DTO_COMPLETION_STATUS status)
 {
 	work->status = (uint8_t)status;
+	work->flags |= WORK_DETAILED;
 	work->length = work->data = 0;
 	/* It must not overtake what is held. */
 	if (ep->link && ep->connection->held.first)
@@ -67,6 +69,7 @@ static void finish_receive(struct ep *ep, const struct completion *completion)
 
 	work->operation =
 		ep_is_datagram(ep) ? DAT_IB_DTO_RECV_UD : arrival_operations[completion->arrival];
+	work->flags |= WORK_DETAILED;
 	work->length = completion->length;
 	work->data = completion->arrival == ARRIVAL_SEND ? 0 : completion->data;
 	tally_add(&ep->connection->arrived[completion->arrival], completion->length);
@@ -114,53 +117,64 @@ static bool is_pending(const struct queue *queue, const struct work *work)
 	return pending;
 }
 
-static __attribute__((noinline)) void complete_with_care(struct completion completion)
+static OUT_OF_LINE void complete_with_care(const struct completion *completion)
 {
-	struct work *work = completion.work;
+	struct work *work = completion->work;
 	struct queue *queue = work->queue;
 	bool shared = object_is(queue->owner, DAT_HANDLE_TYPE_SRQ);
-	struct ep *ep = shared ? completion.srq_user : (struct ep *)queue->owner;
+	struct ep *ep = shared ? completion->srq_user : (struct ep *)queue->owner;
 
 	if (shared)
 		srq_note_taken((struct srq *)queue->owner, work, ep);
 	else if (is_pending(queue, work))
-		finish_earlier(ep, queue, &completion);
+		finish_earlier(ep, queue, completion);
 	else
 		return; /* a device that reports something twice */
 
 	if (!queue->receives) {
-		finish_request(ep, work, completion.status);
+		finish_request(ep, work, completion->status);
 		connection_note_request_done(ep);
-	} else if (completion.status == DAT_DTO_SUCCESS) {
-		finish_receive(ep, &completion);
+	} else if (completion->status == DAT_DTO_SUCCESS) {
+		finish_receive(ep, completion);
 	} else {
-		fail_receive(ep, work, completion.status);
+		fail_receive(ep, work, completion->status);
 	}
 
-	if (completion.status == DAT_DTO_ERR_FLUSHED)
+	if (completion->status == DAT_DTO_ERR_FLUSHED)
 		connection_note_flush(ep);
-	else if (completion.status != DAT_DTO_SUCCESS)
-		core_link_ended(ep, LINK_FAILURE, status_words[completion.status], NULL);
+	else if (completion->status != DAT_DTO_SUCCESS)
+		core_link_ended(ep, LINK_FAILURE, status_words[completion->status], NULL);
 	else if (shared)
 		ep_check_watermarks(ep);
 }
 
-void core_completed(const struct completion *completion)
+static OUT_OF_LINE void succeed_with_care(struct work *work, uint32_t length)
 {
-	struct work *work = completion->work;
+	complete_with_care(&(struct completion){ .work = work, .length = length });
+}
+
+void core_succeeded(struct work *work, uint32_t length)
+{
 	struct queue *queue = work->queue;
 
-	if (unlikely(completion->status != DAT_DTO_SUCCESS || completion->arrival != ARRIVAL_SEND ||
-		     work != queue->pending.first || work->flags || !queue->direct)) {
-		complete_with_care(*completion);
+	if (unlikely(work != queue->pending.first || work->flags || !queue->direct)) {
+		succeed_with_care(work, length);
 		return;
 	}
 	if (queue->receives) {
-		work->length = completion->length;
-		tally_add(&((struct ep *)queue->owner)->connection->arrived[ARRIVAL_SEND],
-			  completion->length);
+		work->length = length;
+		tally_add(&container_of(queue, struct ep, receives)->sends_arrived, length);
 	}
 	evd_push(queue->evd, fifo_pop(&queue->pending), true);
+}
+
+void core_completed(const struct completion *completion)
+{
+	if (completion->status == DAT_DTO_SUCCESS && completion->arrival == ARRIVAL_SEND &&
+	    completion->work->queue->direct)
+		core_succeeded(completion->work, completion->length);
+	else
+		complete_with_care(completion);
 }
 
 bool consumer_requests_pending(const struct ep *ep)

@@ -87,11 +87,15 @@ void counters_note_end(uint64_t *ia_counters, DAT_EVENT_NUMBER event)
 		ia_counters[DCNT_IA_CM_ERR]++;
 }
 
-/* Each counter is the sum of up to two cells, so that the fast paths bump only one. */
+/* A counter is the sum of a few cells, so that the fast paths bump only one. */
+enum {
+	CELLS = 3
+};
+
 struct view {
 	const char *const *names;
 	int count;
-	uint64_t *cells[DCNT_IA_ALL_COUNTERS][2];
+	uint64_t *cells[DCNT_IA_ALL_COUNTERS][CELLS];
 };
 
 /* A count is followed by its bytes. */
@@ -126,6 +130,7 @@ static void view_ep(struct view *view, struct ep *ep)
 	view_tally(view, ep_is_datagram(ep) ? DCNT_EP_RECV_UD : DCNT_EP_RECV, 0,
 		   &arrived[ARRIVAL_SEND]);
 	view_tally(view, DCNT_EP_RECV, 1, &arrived[ARRIVAL_SEND_INVALIDATE]);
+	view_tally(view, DCNT_EP_RECV, 2, &ep->sends_arrived);
 	view_tally(view, DCNT_EP_RECV_IMM, 0, &arrived[ARRIVAL_SEND_IMMEDIATE]);
 	view_tally(view, DCNT_EP_RECV_RDMA_IMM, 0, &arrived[ARRIVAL_WRITE_IMMEDIATE]);
 }
@@ -174,11 +179,11 @@ static DAT_RETURN take_reading(DAT_HANDLE handle, int which, bool reset, struct 
 	*reading = (struct reading){ .names = view.names + first,
 				     .count = which == view.count ? view.count : 1 };
 	for (int i = 0; i < reading->count; i++)
-		for (int cell = 0; cell < 2; cell++)
+		for (int cell = 0; cell < CELLS; cell++)
 			if (view.cells[first + i][cell])
 				reading->values[i] += *view.cells[first + i][cell];
 	for (int i = 0; reset && i < reading->count; i++)
-		for (int cell = 0; cell < 2; cell++)
+		for (int cell = 0; cell < CELLS; cell++)
 			if (view.cells[first + i][cell])
 				*view.cells[first + i][cell] = 0;
 	return DAT_SUCCESS;

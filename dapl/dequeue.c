@@ -18,16 +18,15 @@ static const DAT_IB_EXT_TYPE extension_types[] = {
 	EXTENSION(DAT_IB_DTO_RECV_UD_IMMED) = DAT_IB_UD_RECV,
 };
 
-static inline void describe_dto(const struct work *work, DAT_EP_HANDLE ep, DAT_EVENT *event)
+static inline void describe_success(const struct work *work, DAT_EP_HANDLE ep, DAT_EVENT *event)
 {
 	event->event_number = DAT_DTO_COMPLETION_EVENT;
 	event->event_data.dto_completion_event_data = (DAT_DTO_COMPLETION_EVENT_DATA){
 		.ep_handle = ep,
 		.user_cookie = work->cookie,
-		.status = work->status,
+		.status = DAT_DTO_SUCCESS,
 		.transfered_length = work->length,
 		.operation = work->operation,
-		.rmr_context = work->data,
 	};
 }
 
@@ -40,7 +39,6 @@ static void describe_extension(const struct work *work, DAT_EVENT *event)
 	};
 
 	event->event_number = (DAT_EVENT_NUMBER)DAT_IB_DTO_EVENT;
-	event->event_data.dto_completion_event_data.rmr_context = 0;
 	memcpy(event->event_extension_data, &extension, sizeof(extension));
 }
 
@@ -56,16 +54,18 @@ static void describe_work(const struct work *work, DAT_EVENT *event)
 		return;
 	}
 	if (owner->pool_type == DAT_HANDLE_TYPE_SRQ)
-		describe_dto(work, ((const struct shared_work *)work)->taker, event);
-	else
-		describe_dto(work, owner, event);
+		owner = (struct object *)((const struct shared_work *)work)->taker;
+	describe_success(work, owner, event);
+	event->event_data.dto_completion_event_data.status = work->status;
+	if (work->operation == DAT_DTO_RECEIVE_WITH_INVALIDATE)
+		event->event_data.dto_completion_event_data.rmr_context = work->data;
 	if (work->operation >= DAT_DTO_EXTENSION_BASE && work->status == DAT_DTO_SUCCESS)
 		describe_extension(work, event);
 }
 
-static __attribute__((noinline)) void deliver(struct evd *evd, struct work *entry, DAT_EVENT *event)
+static OUT_OF_LINE void deliver(struct evd *evd, struct work *entry, DAT_EVENT *event)
 {
-	if (entry->operation == NOT_WORK) {
+	if (entry->flags & WORK_NOTICE) {
 		struct notice *notice = container_of(entry, struct notice, entry);
 
 		*event = notice->event;
@@ -81,16 +81,15 @@ static __attribute__((noinline)) void deliver(struct evd *evd, struct work *entr
 static inline void take_first(struct evd *evd, DAT_EVENT *event)
 {
 	struct work *work = fifo_pop(&evd->events);
-	struct queue *queue = work->queue;
 
 	evd->count--;
 	event->evd_handle = evd;
-	if (unlikely(work->operation >= DAT_DTO_BIND_MW || queue->unusual || evd->watched)) {
+	if (unlikely(work->flags || work->queue->unusual || evd->watched)) {
 		deliver(evd, work, event);
 		return;
 	}
-	describe_dto(work, queue->owner, event);
-	queue_return_slot(queue, work);
+	describe_success(work, work->queue->owner, event);
+	queue_return_slot(work->queue, work);
 }
 
 HOT_PATH DAT_RETURN evd_dequeue(DAT_EVD_HANDLE handle, DAT_EVENT *event)

@@ -41,6 +41,7 @@ static struct device *device_new(const union address *address)
 
 	if (!device)
 		return NULL;
+	device->lock = (struct lock)LOCK_INITIALIZER;
 	device->address = *address;
 	list_init(&device->ias);
 	for (int type = 0; type < OBJECT_TYPES; type++)

@@ -37,7 +37,7 @@ struct ep {
 		int early_count;    /* without: segments in @early */
 	};
 	DAT_LMR_TRIPLET *early; /* of the receives posted before there is a link */
-	struct tally receives_posted;
+	struct tally receives_posted, sends_arrived; /* the fast paths' share of the counters */
 };
 
 static inline bool ep_is_datagram(const struct ep *ep)

@@ -73,7 +73,7 @@ static bool feeds_cno(const struct evd *evd)
 	return evd->cno && !evd->disabled && !evd->waiter;
 }
 
-void evd_notify(struct evd *evd)
+OUT_OF_LINE void evd_notify(struct evd *evd)
 {
 	if (feeds_cno(evd))
 		cno_announce(evd);
@@ -267,7 +267,7 @@ static void discard_first_event(struct evd *evd)
 	struct work *entry = evd->events.first;
 	struct notice *notice;
 
-	if (entry->operation != NOT_WORK) {
+	if (!(entry->flags & WORK_NOTICE)) {
 		evd_withdraw(evd, entry);
 		work_release(entry);
 		return;

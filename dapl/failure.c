@@ -13,7 +13,7 @@ static unsigned long long limit_of(int resource)
 	return getrlimit((__rlimit_resource_t)resource, &limit) ? RLIM_INFINITY : limit.rlim_cur;
 }
 
-void log_system_failure(int error, DAT_RETURN_SUBTYPE resource, const char *action)
+RARE void log_system_failure(int error, DAT_RETURN_SUBTYPE resource, const char *action)
 {
 	/* Regions and device queues are both charged to the locked-memory limit. */
 	bool may_pin = resource != DAT_RESOURCE_MEMORY && (error == ENOMEM || error == EPERM);

@@ -1,4 +1,4 @@
-/* The slow paths of the ticket lock. */
+/* The slow paths of the lock. */
 #include "dapl/lock.h"
 
 #include <limits.h>
@@ -29,33 +29,43 @@ static void relax(void)
 #endif
 }
 
-RARE bool lock_wait_turn(struct lock *lock, unsigned ticket)
+/* Both counts wrap. */
+static bool turn_has_come(unsigned turns, unsigned ticket)
 {
-	unsigned serving;
+	return (int)(turns - ticket) > 0;
+}
+
+RARE bool lock_wait_turn(struct lock *lock)
+{
+	unsigned ticket, turns;
 
 	if (lock->forsaken)
 		return false;
+	ticket = atomic_fetch_add(&lock->tickets, 1);
 	for (int spin = 0; spin < SPINS_BEFORE_SLEEP; spin++) {
-		if (atomic_load(&lock->serving) == ticket)
+		if (turn_has_come(atomic_load(&lock->turns), ticket))
 			return true;
 		relax();
 	}
 	atomic_fetch_add(&lock->sleepers, 1);
-	while ((serving = atomic_load(&lock->serving)) != ticket)
-		futex(&lock->serving, FUTEX_WAIT_BITSET, serving, ticket_bit(ticket));
+	while (!turn_has_come(turns = atomic_load(&lock->turns), ticket))
+		futex(&lock->turns, FUTEX_WAIT_BITSET, turns, ticket_bit(ticket));
 	atomic_fetch_sub(&lock->sleepers, 1);
 	return true;
 }
 
-RARE void lock_wake_next(struct lock *lock)
+RARE void lock_hand_over(struct lock *lock)
 {
-	futex(&lock->serving, FUTEX_WAKE_BITSET, INT_MAX, ticket_bit(atomic_load(&lock->serving)));
+	unsigned ticket = atomic_fetch_add(&lock->turns, 1);
+
+	if (atomic_load(&lock->sleepers))
+		futex(&lock->turns, FUTEX_WAKE_BITSET, INT_MAX, ticket_bit(ticket));
 }
 
 void lock_forsake(struct lock *lock)
 {
-	/* A ticket that is never served sends every later caller down the slow path. */
-	atomic_fetch_add(&lock->next_ticket, 1);
+	/* A claim that is never released sends every later caller down the slow path. */
+	lock_claim(lock);
 	lock->forsaken = true;
 }
 

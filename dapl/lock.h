@@ -1,6 +1,7 @@
 /*
- * A ticket lock that sleeps. It is fair, which a pthread mutex is not: a consumer that polls in a
- * tight loop would keep the progress thread out of one for ever. It is also far cheaper.
+ * A lock that is handed to its waiters in turn. A pthread mutex is not: a consumer that polls in a
+ * tight loop would keep the progress thread out of one for ever. This is also far cheaper, at one
+ * instruction each way when nobody waits.
  */
 #ifndef REDAPL_LOCK_H
 #define REDAPL_LOCK_H
@@ -10,41 +11,45 @@
 #include "dapl/base.h"
 
 struct lock {
-	atomic_uint next_ticket;
-	atomic_uint serving;
-	atomic_uint sleepers;
+	int waiters; /* -1 while it is free; only the __atomic builtins can test a result for free
+		      */
+	atomic_uint tickets, turns, sleepers;
 	bool forsaken;
 };
 
-bool lock_wait_turn(struct lock *lock, unsigned ticket);
-void lock_wake_next(struct lock *lock);
-
-/* Fails only on a forsaken lock. */
-static inline bool lock_acquire(struct lock *lock)
-{
-	unsigned ticket = atomic_fetch_add_explicit(&lock->next_ticket, 1, memory_order_relaxed);
-
-	return likely(atomic_load(&lock->serving) == ticket) || lock_wait_turn(lock, ticket);
-}
-
 #define LOCK_INITIALIZER                                                                           \
 	{                                                                                          \
-		0                                                                                  \
+		.waiters = -1                                                                      \
 	}
 
 /* Takes it only if it is free. */
 static inline bool lock_try(struct lock *lock)
 {
-	unsigned turn = atomic_load(&lock->serving);
+	int unheld = -1;
 
-	return atomic_compare_exchange_strong(&lock->next_ticket, &turn, turn + 1);
+	return __atomic_compare_exchange_n(&lock->waiters, &unheld, 0, false, __ATOMIC_ACQUIRE,
+					   __ATOMIC_RELAXED);
+}
+
+/* True if it was free. If not, the caller has joined the queue, and must call lock_wait_turn(). */
+static inline bool lock_claim(struct lock *lock)
+{
+	return likely(__atomic_add_fetch(&lock->waiters, 1, __ATOMIC_ACQUIRE) == 0);
+}
+
+/* Fails only on a forsaken lock. */
+bool lock_wait_turn(struct lock *lock);
+void lock_hand_over(struct lock *lock);
+
+static inline bool lock_acquire(struct lock *lock)
+{
+	return lock_claim(lock) || lock_wait_turn(lock);
 }
 
 static inline void lock_release(struct lock *lock)
 {
-	atomic_fetch_add(&lock->serving, 1);
-	if (unlikely(atomic_load(&lock->sleepers)))
-		lock_wake_next(lock);
+	if (unlikely(__atomic_sub_fetch(&lock->waiters, 1, __ATOMIC_RELEASE) >= 0))
+		lock_hand_over(lock);
 }
 
 /* For a forked child, whose copy of the lock guards its parent's resources. */

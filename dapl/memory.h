@@ -54,7 +54,17 @@ static inline bool range_holds(uint64_t start, uint64_t size, uint64_t address, 
 {
 	uint64_t end;
 
-	return !__builtin_add_overflow(address - start, length, &end) && end <= size;
+	if (unlikely(__builtin_add_overflow(address - start, length, &end)))
+		return false;
+	return likely(end <= size);
+}
+
+static inline bool lmr_serves(const struct lmr *lmr, const DAT_LMR_TRIPLET *segment,
+			      unsigned rights)
+{
+	return lmr->keys.local == segment->lmr_context && (lmr->rights & rights) == rights &&
+	       range_holds(lmr->address, lmr->length, segment->virtual_address,
+			   segment->segment_length);
 }
 
 /* The LMR that @segment names, if it holds the segment and grants @rights. */
@@ -63,12 +73,8 @@ static inline struct lmr *pz_find_lmr(const struct pz *pz, const DAT_LMR_TRIPLET
 {
 	struct lmr *lmr = *pz_bucket(pz, segment->lmr_context);
 
-	for (; likely(lmr); lmr = lmr->next_in_bucket)
-		if (likely(lmr->keys.local == segment->lmr_context &&
-			   (lmr->rights & rights) == rights &&
-			   range_holds(lmr->address, lmr->length, segment->virtual_address,
-				       segment->segment_length)))
-			break;
+	while (lmr && !lmr_serves(lmr, segment, rights))
+		lmr = lmr->next_in_bucket;
 	return lmr;
 }
 

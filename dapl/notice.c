@@ -14,7 +14,7 @@ struct notice *notice_new(struct device *device)
 	else
 		notice = malloc(sizeof(*notice));
 	if (notice)
-		*notice = (struct notice){ .entry.operation = NOT_WORK };
+		*notice = (struct notice){ .entry.flags = WORK_NOTICE };
 	return notice;
 }
 

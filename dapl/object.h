@@ -62,16 +62,30 @@ void release(void *held);
  */
 #define HELD_BRIEFLY __attribute__((cleanup(release_briefly)))
 
-static inline void *hold_briefly(DAT_HANDLE handle, DAT_HANDLE_TYPE type)
+/*
+ * It comes in two halves, so that the usual post can run straight through and leave all else to
+ * another function. @claimed is the result of the first half.
+ */
+static inline bool claim(DAT_HANDLE handle)
+{
+	return lock_claim(&((struct object *)handle)->device->lock);
+}
+
+static inline void *hold_claimed(DAT_HANDLE handle, DAT_HANDLE_TYPE type, bool claimed)
 {
 	struct object *object = handle;
 
-	if (!lock_acquire(&object->device->lock))
+	if (!claimed && !lock_wait_turn(&object->device->lock))
 		return NULL;
 	if (likely(object_is(object, type)))
 		return object;
 	lock_release(&object->device->lock);
 	return NULL;
+}
+
+static inline void *hold_briefly(DAT_HANDLE handle, DAT_HANDLE_TYPE type)
+{
+	return hold_claimed(handle, type, claim(handle));
 }
 
 static inline void release_briefly(void *held)

@@ -31,6 +31,18 @@ static inline DAT_RETURN check_segments(const struct pz *pz, const DAT_LMR_TRIPL
 					   : failure(DAT_LENGTH_ERROR, DAT_NO_SUBTYPE);
 }
 
+/* The usual list: one sound segment, whose LMR is the first in its bucket. */
+static inline bool is_one_good_segment(const struct pz *pz, const DAT_LMR_TRIPLET *segments,
+				       DAT_COUNT count, unsigned rights)
+{
+	const struct lmr *lmr;
+
+	if (count != 1 || !segments)
+		return false;
+	lmr = *pz_bucket(pz, segments->lmr_context);
+	return lmr && lmr_serves(lmr, segments, rights);
+}
+
 /* Whether the endpoint's state, service and queue allow a request now. */
 DAT_RETURN admit_request(struct ep *ep, enum opcode opcode, DAT_COMPLETION_FLAGS flags,
 			 DAT_RETURN if_bad_flags);

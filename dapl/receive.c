@@ -5,7 +5,7 @@
 #include "dapl/post.h"
 
 /* A receive's completion cannot be suppressed: the consumer would never get its buffer back. */
-static RARE DAT_RETURN admit_receive(const struct ep *ep, DAT_COMPLETION_FLAGS flags)
+static DAT_RETURN admit_receive(const struct ep *ep, DAT_COMPLETION_FLAGS flags)
 {
 	unsigned allowed = DAT_COMPLETION_EVD_THRESHOLD_FLAG | DAT_COMPLETION_SOLICITED_WAIT_FLAG |
 			   (ep->attr.recv_completion_flags & DAT_COMPLETION_UNSIGNALLED_FLAG);
@@ -54,57 +54,70 @@ DAT_RETURN post_early_receives(struct ep *ep)
 	return ret;
 }
 
-static inline DAT_RETURN receive(struct ep *ep, DAT_COUNT count, const DAT_LMR_TRIPLET *segments,
-				 DAT_DTO_COOKIE cookie, DAT_COMPLETION_FLAGS flags, bool linked)
+static inline struct work *record(struct ep *ep, DAT_DTO_COOKIE cookie, uint32_t length)
 {
-	struct work *work;
-	uint32_t length = 0;
-	DAT_RETURN ret = check_segments(ep->pz, segments, count, ep->receives.segments,
-					DAT_MEM_PRIV_LOCAL_WRITE_FLAG, &length);
+	struct work *work = queue_take_slot(&ep->receives);
 
-	if (unlikely(ret))
-		return ret;
-	work = queue_take_slot(&ep->receives);
 	work->cookie = cookie;
-	work->data = 0;
-	work->operation = DAT_DTO_RECEIVE;
-	work->flags = (uint8_t)(flags & WORK_QUIET);
-	work->status = DAT_DTO_SUCCESS;
 	fifo_push(&ep->receives.pending, work);
 	tally_add(&ep->receives_posted, length);
-	if (!linked) {
+	return work;
+}
+
+static inline DAT_RETURN hand_over(struct ep *ep, struct work *work,
+				   const DAT_LMR_TRIPLET *segments, DAT_COUNT count)
+{
+	DAT_RETURN ret = transport_post_receive(ep->link, work, segments, count);
+
+	return likely(!ret) ? DAT_SUCCESS : queue_take_back(&ep->receives, ret);
+}
+
+static OUT_OF_LINE DAT_RETURN post_any(DAT_EP_HANDLE handle, DAT_COUNT count,
+				       const DAT_LMR_TRIPLET *segments, DAT_DTO_COOKIE cookie,
+				       DAT_COMPLETION_FLAGS flags, bool claimed)
+{
+	struct ep *ep HELD_BRIEFLY = hold_claimed(handle, DAT_HANDLE_TYPE_EP, claimed);
+	uint32_t length = 0;
+	struct work *work;
+	DAT_RETURN ret;
+
+	if (!ep)
+		return bad_handle(EP);
+	ret = admit_receive(ep, flags);
+	if (!ret)
+		ret = check_segments(ep->pz, segments, count, ep->receives.segments,
+				     DAT_MEM_PRIV_LOCAL_WRITE_FLAG, &length);
+	if (ret)
+		return ret;
+	work = record(ep, cookie, length);
+	work->flags = (uint8_t)(flags & WORK_QUIET);
+	if (ep->link)
+		ret = hand_over(ep, work, segments, count);
+	else
 		keep_or_flush(ep, work, segments, count);
-		return DAT_SUCCESS;
-	}
-	ret = transport_post_receive(ep->link, work, segments, count);
-	if (unlikely(ret))
-		queue_take_back(&ep->receives, work);
+	ep_check_watermarks(ep);
 	return ret;
 }
 
-static __attribute__((noinline)) DAT_RETURN receive_with_care(struct ep *ep, DAT_COUNT count,
-							      const DAT_LMR_TRIPLET *segments,
-							      DAT_DTO_COOKIE cookie,
-							      DAT_COMPLETION_FLAGS flags)
+static inline DAT_RETURN post_usual(struct ep *claimed, const DAT_LMR_TRIPLET *segment,
+				    DAT_DTO_COOKIE cookie)
 {
-	DAT_RETURN ret = admit_receive(ep, flags);
+	struct ep *ep HELD_BRIEFLY = claimed;
 
-	if (!ret)
-		ret = receive(ep, count, segments, cookie, flags, ep->link);
-	if (!ret)
-		ep_check_watermarks(ep);
-	return ret;
+	return hand_over(ep, record(ep, cookie, segment->segment_length), segment, 1);
 }
 
 HOT_PATH DAT_RETURN ep_post_receive(DAT_EP_HANDLE handle, DAT_COUNT count,
 				    DAT_LMR_TRIPLET *segments, DAT_DTO_COOKIE cookie,
 				    DAT_COMPLETION_FLAGS flags)
 {
-	struct ep *ep HELD_BRIEFLY = hold_briefly(handle, DAT_HANDLE_TYPE_EP);
+	struct ep *ep = handle;
 
-	if (unlikely(!ep))
-		return bad_handle(EP);
-	if (unlikely(ep->receives.used >= ep->receives.open_slots || flags || count != 1))
-		return receive_with_care(ep, count, segments, cookie, flags);
-	return receive(ep, 1, segments, cookie, DAT_COMPLETION_DEFAULT_FLAG, true);
+	if (!claim(handle))
+		return post_any(handle, count, segments, cookie, flags, false);
+	if (likely(object_is(handle, DAT_HANDLE_TYPE_EP) && queue_is_open(&ep->receives) &&
+		   !flags &&
+		   is_one_good_segment(ep->pz, segments, count, DAT_MEM_PRIV_LOCAL_WRITE_FLAG)))
+		return post_usual(ep, segments, cookie);
+	return post_any(handle, count, segments, cookie, flags, true);
 }

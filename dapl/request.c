@@ -38,8 +38,8 @@ static bool has_room(struct ep *ep, int slots)
 	return ep->requests.used + slots <= ep->attr.max_request_dtos;
 }
 
-RARE DAT_RETURN admit_request(struct ep *ep, enum opcode opcode, DAT_COMPLETION_FLAGS flags,
-			      DAT_RETURN if_bad_flags)
+OUT_OF_LINE DAT_RETURN admit_request(struct ep *ep, enum opcode opcode, DAT_COMPLETION_FLAGS flags,
+				     DAT_RETURN if_bad_flags)
 {
 	/* NetPIPE adds UNSIGNALLED to SUPPRESS on any endpoint, where it changes nothing. */
 	bool quiet = (flags & DAT_COMPLETION_UNSIGNALLED_FLAG) &&
@@ -67,26 +67,28 @@ static inline bool choose_signal(struct ep *ep, DAT_COMPLETION_FLAGS flags)
 	return true;
 }
 
-/* The record comes first: a transport may complete the work before it returns. */
 static inline DAT_RETURN submit(struct ep *ep, struct work *work, struct request *request,
 				DAT_COMPLETION_FLAGS flags)
 {
 	DAT_RETURN ret;
 
-	fifo_push(&ep->requests.pending, work);
-	if (unlikely(!ep->link)) {
-		queue_flush(&ep->requests, DAT_DTO_ERR_FLUSHED);
-		return DAT_SUCCESS;
-	}
 	request->fence = flags & (DAT_COMPLETION_BARRIER_FENCE_FLAG |
 				  DAT_COMPLETION_LMR_INVALIDATE_FENCE_FLAG);
 	request->solicited = flags & DAT_COMPLETION_SOLICITED_WAIT_FLAG;
 	ret = transport_post_request(ep->link, work, request);
-	if (unlikely(ret))
-		queue_take_back(&ep->requests, work);
-	return ret;
+	return likely(!ret) ? DAT_SUCCESS : queue_take_back(&ep->requests, ret);
 }
 
+static inline DAT_RETURN submit_or_flush(struct ep *ep, struct work *work, struct request *request,
+					 DAT_COMPLETION_FLAGS flags)
+{
+	if (likely(ep->link))
+		return submit(ep, work, request, flags);
+	queue_flush(&ep->requests, DAT_DTO_ERR_FLUSHED);
+	return DAT_SUCCESS;
+}
+
+/* The record comes first: a transport may complete the work before its post returns. */
 static inline struct work *new_work(struct ep *ep, uint8_t operation, DAT_DTO_COOKIE cookie,
 				    DAT_COMPLETION_FLAGS flags)
 {
@@ -95,8 +97,27 @@ static inline struct work *new_work(struct ep *ep, uint8_t operation, DAT_DTO_CO
 	work->cookie = cookie;
 	work->operation = operation;
 	work->flags = (uint8_t)(flags & (WORK_SUPPRESSED | WORK_QUIET));
-	work->status = DAT_DTO_SUCCESS;
+	fifo_push(&ep->requests.pending, work);
 	return work;
+}
+
+static inline struct work *new_transfer(struct ep *ep, struct request *request,
+					DAT_DTO_COOKIE cookie, DAT_COMPLETION_FLAGS flags)
+{
+	struct work *work = new_work(ep, operations[request->opcode], cookie, flags);
+
+	/* With no peer to write to, a datagram endpoint could post no marker. */
+	request->signal = request->opcode == OP_SEND_DATAGRAM || choose_signal(ep, flags);
+	if (operations[request->opcode] >= DAT_DTO_EXTENSION_BASE)
+		work->flags |= WORK_DETAILED;
+	work->length = request->length;
+	tally_add(&ep->connection->posted[request->opcode], request->length);
+	return work;
+}
+
+static inline bool is_usual(const struct ep *ep, DAT_COMPLETION_FLAGS flags)
+{
+	return queue_is_open(&ep->requests) && flags <= DAT_COMPLETION_SUPPRESS_FLAG;
 }
 
 static inline DAT_RETURN check_remote(struct request *request, const DAT_RMR_TRIPLET *remote)
@@ -120,11 +141,9 @@ static inline DAT_RETURN transfer(struct ep *ep, struct request *request,
 	enum opcode opcode = request->opcode;
 	bool sends =
 		opcode == OP_SEND || opcode == OP_SEND_INVALIDATE || opcode == OP_SEND_DATAGRAM;
-	struct work *work;
 	DAT_RETURN ret;
 
-	if (unlikely(ep->requests.used >= ep->requests.open_slots || opcode == OP_SEND_DATAGRAM ||
-		     (flags & ~(unsigned)DAT_COMPLETION_SUPPRESS_FLAG))) {
+	if (unlikely(!is_usual(ep, flags) || opcode == OP_SEND_DATAGRAM)) {
 		ret = admit_request(ep, opcode, flags, sends ? bad_argument(5) : bad_argument(6));
 		if (ret)
 			return ret;
@@ -135,13 +154,7 @@ static inline DAT_RETURN transfer(struct ep *ep, struct request *request,
 		ret = check_remote(request, remote);
 	if (unlikely(ret))
 		return ret;
-	/* With no peer to write to, a datagram endpoint could post no marker. */
-	request->signal = opcode == OP_SEND_DATAGRAM || choose_signal(ep, flags);
-	work = new_work(ep, operations[opcode], cookie, flags);
-	work->length = request->length;
-	work->data = 0;
-	tally_add(&ep->connection->posted[opcode], request->length);
-	return submit(ep, work, request, flags);
+	return submit_or_flush(ep, new_transfer(ep, request, cookie, flags), request, flags);
 }
 
 DAT_RETURN post_transfer(struct ep *ep, struct request *request, const DAT_RMR_TRIPLET *remote,
@@ -165,7 +178,7 @@ DAT_RETURN post_bind(struct ep *ep, struct rmr *rmr, struct request *request, DA
 	if (ep->link)
 		rmr->unconfirmed_binds++;
 	request->signal = choose_signal(ep, DAT_COMPLETION_DEFAULT_FLAG);
-	return submit(ep, work, request, flags);
+	return submit_or_flush(ep, work, request, flags);
 }
 
 DAT_RETURN post_invalidate_before_bind(struct ep *ep, struct window_bind *bind)
@@ -205,13 +218,40 @@ void post_marker_if_unsignalled(struct ep *ep)
 		post_marker(ep);
 }
 
+static OUT_OF_LINE DAT_RETURN send_any(DAT_EP_HANDLE handle, DAT_COUNT count,
+				       const DAT_LMR_TRIPLET *segments, DAT_DTO_COOKIE cookie,
+				       DAT_COMPLETION_FLAGS flags, bool claimed)
+{
+	struct ep *ep HELD_BRIEFLY = hold_claimed(handle, DAT_HANDLE_TYPE_EP, claimed);
+	struct request request = { .opcode = OP_SEND, .segments = segments, .count = count };
+
+	return ep ? post_transfer(ep, &request, NULL, cookie, flags) : bad_handle(EP);
+}
+
+static inline DAT_RETURN send_usual(struct ep *claimed, const DAT_LMR_TRIPLET *segment,
+				    DAT_DTO_COOKIE cookie, DAT_COMPLETION_FLAGS flags)
+{
+	struct ep *ep HELD_BRIEFLY = claimed;
+	struct request request = { .opcode = OP_SEND,
+				   .segments = segment,
+				   .count = 1,
+				   .length = segment->segment_length };
+
+	return submit(ep, new_transfer(ep, &request, cookie, flags), &request,
+		      DAT_COMPLETION_DEFAULT_FLAG);
+}
+
 HOT_PATH DAT_RETURN ep_post_send(DAT_EP_HANDLE handle, DAT_COUNT count, DAT_LMR_TRIPLET *segments,
 				 DAT_DTO_COOKIE cookie, DAT_COMPLETION_FLAGS flags)
 {
-	struct ep *ep HELD_BRIEFLY = hold_briefly(handle, DAT_HANDLE_TYPE_EP);
-	struct request request = { .opcode = OP_SEND, .segments = segments, .count = count };
+	struct ep *ep = handle;
 
-	return likely(ep) ? transfer(ep, &request, NULL, cookie, flags) : bad_handle(EP);
+	if (!claim(handle))
+		return send_any(handle, count, segments, cookie, flags, false);
+	if (likely(object_is(handle, DAT_HANDLE_TYPE_EP) && is_usual(ep, flags) &&
+		   is_one_good_segment(ep->pz, segments, count, 0)))
+		return send_usual(ep, segments, cookie, flags);
+	return send_any(handle, count, segments, cookie, flags, true);
 }
 
 HOT_PATH DAT_RETURN ep_post_write(DAT_EP_HANDLE handle, DAT_COUNT count, DAT_LMR_TRIPLET *segments,

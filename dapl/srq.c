@@ -109,9 +109,7 @@ HOT_PATH DAT_RETURN srq_post_receive(DAT_SRQ_HANDLE handle, DAT_COUNT count,
 	if (ret)
 		return ret;
 	work = queue_take_slot(&srq->queue);
-	*work = (struct work){ .queue = &srq->queue,
-			       .cookie = cookie,
-			       .operation = DAT_DTO_RECEIVE };
+	work->cookie = cookie;
 	srq->available++;
 	ret = transport_srq_post(srq->transport, work, segments, count);
 	if (ret) {

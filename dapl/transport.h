@@ -132,6 +132,8 @@ struct completion {
  * other than success or flushed makes the core break the connection.
  */
 void core_completed(const struct completion *completion);
+/* The short way to report a plain success that is not from an SRQ. */
+void core_succeeded(struct work *work, uint32_t length);
 void core_cq_failed(struct evd *evd);
 
 DAT_RETURN transport_cq_create(struct transport *transport, struct evd *evd, int length,

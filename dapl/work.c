@@ -33,6 +33,12 @@ void queue_init(struct queue *queue, struct object *owner, bool receives)
 	fifo_init(&queue->pending);
 }
 
+static void make_plain(struct queue *queue, struct work *work)
+{
+	*work = (struct work){ .queue = queue,
+			       .operation = queue->receives ? DAT_DTO_RECEIVE : DAT_DTO_SEND };
+}
+
 DAT_RETURN queue_reserve(struct queue *queue, int depth)
 {
 	size_t size = is_shared(queue) ? sizeof(struct shared_work) : sizeof(struct work);
@@ -50,7 +56,7 @@ DAT_RETURN queue_reserve(struct queue *queue, int depth)
 	for (size_t i = (size_t)depth - have; i-- > 0;) {
 		struct work *work = (void *)(block->slots + i * size);
 
-		work->queue = queue;
+		make_plain(queue, work);
 		work->next = queue->free;
 		queue->free = work;
 	}
@@ -98,13 +104,17 @@ void work_release(struct work *work)
 		taker->shared_buffers--;
 		object_unpin(&taker->object);
 	}
+	make_plain(queue, work);
 	queue_return_slot(queue, work);
 	if (queue->owner->type == OBJECT_FREED)
 		free_if_unused(queue);
 }
 
-RARE void queue_take_back(struct queue *queue, struct work *work)
+RARE DAT_RETURN queue_take_back(struct queue *queue, DAT_RETURN error)
 {
+	struct work *work = container_of(queue->pending.end, struct work, next);
+
 	fifo_remove(&queue->pending, work);
 	work_release(work);
+	return error;
 }

@@ -7,16 +7,14 @@
 
 #include "dapl/object.h"
 
+/* Work with none of these is a plain success, which the fast paths handle alone. */
 enum work_flags {
 	WORK_SUPPRESSED = DAT_COMPLETION_SUPPRESS_FLAG, /* no event on success */
 	WORK_QUIET = DAT_COMPLETION_UNSIGNALLED_FLAG,	/* its success wakes nobody */
-	WORK_BINDS = 0x40,
-	WORK_INTERNAL = 0x80, /* ours: no event at all */
-};
-
-/* Beyond every DAT_DTOS: the entry heads a struct notice. */
-enum {
-	NOT_WORK = UINT8_MAX
+	WORK_DETAILED = 0x10, /* its event has a status, a key or extension data */
+	WORK_BINDS = 0x20,
+	WORK_INTERNAL = 0x40, /* ours: no event at all */
+	WORK_NOTICE = 0x80,   /* not work, but the head of a struct notice */
 };
 
 struct work {
@@ -100,6 +98,12 @@ DAT_RETURN queue_reserve(struct queue *queue, int depth);
 void queue_retire(struct queue *queue);
 int queue_count_pending(const struct queue *queue);
 
+static inline bool queue_is_open(const struct queue *queue)
+{
+	return queue->used < queue->open_slots;
+}
+
+/* A free slot is that of a plain success, so that the usual post has little to write. */
 static inline struct work *queue_take_slot(struct queue *queue)
 {
 	struct work *work = queue->free;
@@ -118,7 +122,7 @@ static inline void queue_return_slot(struct queue *queue, struct work *work)
 
 /* Returns the slot of finished work, with all that it pins. */
 void work_release(struct work *work);
-/* The same for pending work that the transport has refused. */
-void queue_take_back(struct queue *queue, struct work *work);
+/* The same for the newest pending work, which the transport has refused with @error. */
+DAT_RETURN queue_take_back(struct queue *queue, DAT_RETURN error);
 
 #endif

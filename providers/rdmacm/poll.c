@@ -53,8 +53,7 @@ static void note_arrival(const struct ibv_wc *wc, struct completion *completion)
 	}
 }
 
-static __attribute__((noinline)) void report_with_care(const struct transport_cq *cq,
-						       const struct ibv_wc *wc)
+static OUT_OF_LINE void report_with_care(const struct transport_cq *cq, const struct ibv_wc *wc)
 {
 	const struct transport_link *link = link_find(cq->transport, wc->qp_num);
 	struct completion completion = {
@@ -72,34 +71,45 @@ static __attribute__((noinline)) void report_with_care(const struct transport_cq
 	core_completed(&completion);
 }
 
+static inline void report(const struct transport_cq *cq, const struct ibv_wc *wc)
+{
+	if (unlikely(wc->status != IBV_WC_SUCCESS || (wc->wr_id & SHARED_WORK_TAG) ||
+		     (wc->wc_flags & (IBV_WC_WITH_IMM | IBV_WC_WITH_INV))))
+		report_with_care(cq, wc);
+	else
+		core_succeeded((struct work *)(uintptr_t)wc->wr_id, wc->byte_len);
+}
+
+/* Out of line, so that a poll that finds one completion or none saves few registers. */
+static OUT_OF_LINE HOT_PATH void report_batch(const struct transport_cq *cq,
+					      const struct ibv_wc *batch, int count)
+{
+	for (int i = 0; i < count; i++)
+		report(cq, &batch[i]);
+}
+
 static inline int poll_part(const struct transport_cq *cq, const struct cq_part *part)
 {
 	struct ibv_wc batch[BATCH];
 	int count = ibv_poll_cq(part->verbs, BATCH, batch);
 
-	for (const struct ibv_wc *wc = batch; wc < batch + count; wc++) {
-		if (unlikely(wc->status != IBV_WC_SUCCESS || (wc->wr_id & SHARED_WORK_TAG) ||
-			     (wc->wc_flags & (IBV_WC_WITH_IMM | IBV_WC_WITH_INV))))
-			report_with_care(cq, wc);
-		else
-			core_completed(
-				&(struct completion){ .work = (struct work *)(uintptr_t)wc->wr_id,
-						      .length = wc->byte_len });
-	}
+	if (count == 1)
+		report(cq, batch);
+	else if (count)
+		report_batch(cq, batch, count);
 	return count;
 }
 
 void transport_poll(struct transport_cq *cq)
 {
-	const struct cq_part *part = &cq->first;
-
-	do
-		poll_part(cq, part);
-	while (unlikely((part = part->next)));
+	if (likely(!cq->first.next))
+		poll_part(cq, &cq->first);
+	else
+		cq_drain(cq);
 }
 
 /* It ends even under traffic: nothing can be posted while the lock is held. */
-bool cq_drain(struct transport_cq *cq)
+OUT_OF_LINE bool cq_drain(struct transport_cq *cq)
 {
 	bool any = false;
 

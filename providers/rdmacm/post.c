@@ -1,4 +1,6 @@
 /* Posting work requests. The consumer's segment lists go to the driver as they are. */
+#include <stdlib.h>
+
 #include "providers/rdmacm/link.h"
 
 _Static_assert(sizeof(DAT_LMR_TRIPLET) == sizeof(struct ibv_sge) &&
@@ -23,10 +25,12 @@ static const enum ibv_wr_opcode opcodes[] = {
 /* Soft-iWARP refuses a receive or a read with no segments, but takes an empty one. */
 static struct ibv_sge empty_segment;
 
-static RARE DAT_RETURN post_failure(int error)
+static DAT_RETURN post_result(int error)
 {
 	/* Drivers disagree about the sign. */
-	return system_failure(error < 0 ? -error : error, DAT_RESOURCE_CREDITS, "post work");
+	if (unlikely(error))
+		return system_failure(abs(error), DAT_RESOURCE_CREDITS, "post work");
+	return DAT_SUCCESS;
 }
 
 static unsigned send_flags(const struct request *request)
@@ -38,9 +42,8 @@ static unsigned send_flags(const struct request *request)
 static DAT_RETURN post(const struct transport_link *link, struct ibv_send_wr *wr)
 {
 	struct ibv_send_wr *refused;
-	int error = ibv_post_send(link->qp, wr, &refused);
 
-	return likely(!error) ? DAT_SUCCESS : post_failure(error);
+	return post_result(ibv_post_send(link->qp, wr, &refused));
 }
 
 static RARE DAT_RETURN bind_window(const struct transport_link *link, struct ibv_send_wr *wr,
@@ -50,12 +53,10 @@ static RARE DAT_RETURN bind_window(const struct transport_link *link, struct ibv
 	struct ibv_mw_bind_info range = { verbs_mr(bind->mr), bind->address, bind->length,
 					  remote_access(link->transport, bind->rights) };
 	DAT_RETURN ret;
-	int error;
 
 	if (mw->type == IBV_MW_TYPE_1) {
-		error = ibv_bind_mw(link->qp, mw,
-				    &(struct ibv_mw_bind){ wr->wr_id, wr->send_flags, range });
-		ret = error ? post_failure(error) : DAT_SUCCESS;
+		ret = post_result(ibv_bind_mw(
+			link->qp, mw, &(struct ibv_mw_bind){ wr->wr_id, wr->send_flags, range }));
 	} else {
 		wr->imm_data = 0;
 		wr->bind_mw.mw = mw;
@@ -142,33 +143,31 @@ DAT_RETURN transport_post_request(struct transport_link *link, struct work *work
 	return post(link, &wr);
 }
 
-static struct ibv_recv_wr receive_request(const struct transport *transport, uint64_t id,
-					  const DAT_LMR_TRIPLET *segments, int count)
+static void fill_receive(struct ibv_recv_wr *wr, const struct transport *transport, uint64_t id,
+			 const DAT_LMR_TRIPLET *segments, int count)
 {
-	if (unlikely(!count) && transport->iwarp)
-		return (struct ibv_recv_wr){ .wr_id = id, .sg_list = &empty_segment, .num_sge = 1 };
-	return (struct ibv_recv_wr){ .wr_id = id,
-				     .sg_list = (struct ibv_sge *)segments,
-				     .num_sge = count };
+	bool pad = !count && transport->iwarp;
+
+	wr->wr_id = id;
+	wr->next = NULL;
+	wr->sg_list = pad ? &empty_segment : (struct ibv_sge *)segments;
+	wr->num_sge = pad ? 1 : count;
 }
 
 DAT_RETURN transport_post_receive(struct transport_link *link, struct work *work,
 				  const DAT_LMR_TRIPLET *segments, int count)
 {
-	struct ibv_recv_wr wr = receive_request(link->transport, (uintptr_t)work, segments, count);
-	struct ibv_recv_wr *refused;
-	int error = ibv_post_recv(link->qp, &wr, &refused);
+	struct ibv_recv_wr wr, *refused;
 
-	return likely(!error) ? DAT_SUCCESS : post_failure(error);
+	fill_receive(&wr, link->transport, (uintptr_t)work, segments, count);
+	return post_result(ibv_post_recv(link->qp, &wr, &refused));
 }
 
 DAT_RETURN transport_srq_post(struct transport_srq *srq, struct work *work,
 			      const DAT_LMR_TRIPLET *segments, int count)
 {
-	struct ibv_recv_wr wr = receive_request(srq->pd->transport,
-						(uintptr_t)work | SHARED_WORK_TAG, segments, count);
-	struct ibv_recv_wr *refused;
-	int error = ibv_post_srq_recv(srq->verbs, &wr, &refused);
+	struct ibv_recv_wr wr, *refused;
 
-	return likely(!error) ? DAT_SUCCESS : post_failure(error);
+	fill_receive(&wr, srq->pd->transport, (uintptr_t)work | SHARED_WORK_TAG, segments, count);
+	return post_result(ibv_post_srq_recv(srq->verbs, &wr, &refused));
 }
