@@ -148,24 +148,31 @@ static OUT_OF_LINE void complete_with_care(const struct completion *completion)
 		ep_check_watermarks(ep);
 }
 
-static OUT_OF_LINE void succeed_with_care(struct work *work, uint32_t length)
+bool work_finish_plainly(struct work *work, uint32_t length)
+{
+	struct queue *queue = work->queue;
+
+	if (unlikely(work != queue->pending.first || work->flags || !queue->direct))
+		return false;
+	fifo_pop(&queue->pending);
+	if (queue->receives) {
+		work->length = length;
+		tally_add(&container_of(queue, struct ep, receives)->sends_arrived, length);
+	}
+	return true;
+}
+
+OUT_OF_LINE void work_finish_with_care(struct work *work, uint32_t length)
 {
 	complete_with_care(&(struct completion){ .work = work, .length = length });
 }
 
 void core_succeeded(struct work *work, uint32_t length)
 {
-	struct queue *queue = work->queue;
-
-	if (unlikely(work != queue->pending.first || work->flags || !queue->direct)) {
-		succeed_with_care(work, length);
-		return;
-	}
-	if (queue->receives) {
-		work->length = length;
-		tally_add(&container_of(queue, struct ep, receives)->sends_arrived, length);
-	}
-	evd_push(queue->evd, fifo_pop(&queue->pending), true);
+	if (work_finish_plainly(work, length))
+		evd_push(work->queue->evd, work, true);
+	else
+		work_finish_with_care(work, length);
 }
 
 void core_completed(const struct completion *completion)

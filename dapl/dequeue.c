@@ -3,6 +3,7 @@
 
 #include "dapl/evd.h"
 #include "dapl/notice.h"
+#include "dapl/post.h"
 #include "dapl/sleep.h"
 
 #define EXTENSION(operation) [(operation)-DAT_DTO_EXTENSION_BASE]
@@ -78,18 +79,39 @@ static OUT_OF_LINE void deliver(struct evd *evd, struct work *entry, DAT_EVENT *
 		evd_rewatch(evd);
 }
 
+static inline void deliver_plainly(struct work *work, DAT_EVENT *event)
+{
+	describe_success(work, work->queue->owner, event);
+	queue_return_slot(work->queue, work);
+}
+
 static inline void take_first(struct evd *evd, DAT_EVENT *event)
 {
 	struct work *work = fifo_pop(&evd->events);
 
 	evd->count--;
 	event->evd_handle = evd;
-	if (unlikely(work->flags || work->queue->unusual || evd->watched)) {
+	if (unlikely(work->flags || work->queue->unusual || evd->watched))
 		deliver(evd, work, event);
-		return;
+	else
+		deliver_plainly(work, event);
+}
+
+/* A lone completion goes straight to the consumer, without a visit to the EVD's queue. */
+static inline bool poll_into(struct evd *evd, DAT_EVENT *event)
+{
+	uint32_t length = 0;
+	struct work *work = transport_poll(evd->cq, &length);
+
+	if (!work)
+		return false;
+	if (!work_finish_plainly(work, length)) {
+		work_finish_with_care(work, length);
+		return false;
 	}
-	describe_success(work, work->queue->owner, event);
-	queue_return_slot(work->queue, work);
+	event->evd_handle = evd;
+	deliver_plainly(work, event);
+	return true;
 }
 
 HOT_PATH DAT_RETURN evd_dequeue(DAT_EVD_HANDLE handle, DAT_EVENT *event)
@@ -102,17 +124,15 @@ HOT_PATH DAT_RETURN evd_dequeue(DAT_EVD_HANDLE handle, DAT_EVENT *event)
 		return bad_argument(2);
 	if (unlikely(evd->waiter))
 		return bad_state(EVD_WAITER);
-	if (!evd->count) {
-		if (likely(evd->cq))
-			transport_poll(evd->cq);
+	if (evd->count || !evd->cq || !poll_into(evd, event)) {
 		if (!evd->count) {
 			evd->counters[DCNT_EVD_DEQUEUE_NOT_FOUND]++;
 			/* Programs compare this one with the bare value. */
 			return DAT_QUEUE_EMPTY;
 		}
+		take_first(evd, event);
 	}
 	evd->counters[DCNT_EVD_DEQUEUE_FOUND]++;
-	take_first(evd, event);
 	return DAT_SUCCESS;
 }
 

@@ -52,11 +52,10 @@ static inline struct lmr **pz_bucket(const struct pz *pz, DAT_LMR_CONTEXT key)
 
 static inline bool range_holds(uint64_t start, uint64_t size, uint64_t address, uint64_t length)
 {
-	uint64_t end;
+	uint64_t offset = address - start;
 
-	if (unlikely(__builtin_add_overflow(address - start, length, &end)))
-		return false;
-	return likely(end <= size);
+	/* The first test also keeps the sum from wrapping. */
+	return (int64_t)offset >= 0 && offset + length <= size;
 }
 
 static inline bool lmr_serves(const struct lmr *lmr, const DAT_LMR_TRIPLET *segment,

@@ -80,6 +80,9 @@ DAT_RETURN ep_post_receive(DAT_EP_HANDLE handle, DAT_COUNT count, DAT_LMR_TRIPLE
 			   DAT_DTO_COOKIE cookie, DAT_COMPLETION_FLAGS flags);
 
 /* completion.c */
+/* The two halves of core_succeeded(). If the first will do, the caller must deliver the event. */
+bool work_finish_plainly(struct work *work, uint32_t length);
+void work_finish_with_care(struct work *work, uint32_t length);
 void queue_flush(struct queue *queue, DAT_DTO_COMPLETION_STATUS status);
 bool consumer_requests_pending(const struct ep *ep);
 

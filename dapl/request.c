@@ -72,8 +72,7 @@ static inline DAT_RETURN submit(struct ep *ep, struct work *work, struct request
 {
 	DAT_RETURN ret;
 
-	request->fence = flags & (DAT_COMPLETION_BARRIER_FENCE_FLAG |
-				  DAT_COMPLETION_LMR_INVALIDATE_FENCE_FLAG);
+	request->fence = flags & FENCE_FLAGS;
 	request->solicited = flags & DAT_COMPLETION_SOLICITED_WAIT_FLAG;
 	ret = transport_post_request(ep->link, work, request);
 	return likely(!ret) ? DAT_SUCCESS : queue_take_back(&ep->requests, ret);

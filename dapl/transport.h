@@ -140,8 +140,11 @@ DAT_RETURN transport_cq_create(struct transport *transport, struct evd *evd, int
 			       struct transport_cq **result);
 void transport_cq_destroy(struct transport_cq *cq);
 
-/* A consumer found its EVD empty. Reports some of what has completed, and never blocks. */
-void transport_poll(struct transport_cq *cq);
+/*
+ * A consumer found its EVD empty. Reports some of what has completed, and never blocks. If that is
+ * one plain success, it may return the arguments of core_succeeded() instead, and else NULL.
+ */
+struct work *transport_poll(struct transport_cq *cq, uint32_t *length);
 /* Reports all that has completed, for a query. This is no sign that the consumer is polling. */
 void transport_drain(struct transport_cq *cq);
 /* While on, completions are reported promptly though nobody polls: a CNO depends on them. */

@@ -71,53 +71,60 @@ static OUT_OF_LINE void report_with_care(const struct transport_cq *cq, const st
 	core_completed(&completion);
 }
 
-static inline void report(const struct transport_cq *cq, const struct ibv_wc *wc)
+static inline struct work *plain_success(const struct ibv_wc *wc)
 {
 	if (unlikely(wc->status != IBV_WC_SUCCESS || (wc->wr_id & SHARED_WORK_TAG) ||
 		     (wc->wc_flags & (IBV_WC_WITH_IMM | IBV_WC_WITH_INV))))
-		report_with_care(cq, wc);
-	else
-		core_succeeded((struct work *)(uintptr_t)wc->wr_id, wc->byte_len);
+		return NULL;
+	return (struct work *)(uintptr_t)wc->wr_id;
 }
 
 /* Out of line, so that a poll that finds one completion or none saves few registers. */
-static OUT_OF_LINE HOT_PATH void report_batch(const struct transport_cq *cq,
-					      const struct ibv_wc *batch, int count)
+static OUT_OF_LINE HOT_PATH void report(const struct transport_cq *cq, const struct ibv_wc *batch,
+					int count)
 {
-	for (int i = 0; i < count; i++)
-		report(cq, &batch[i]);
+	for (int i = 0; i < count; i++) {
+		struct work *work = plain_success(&batch[i]);
+
+		if (work)
+			core_succeeded(work, batch[i].byte_len);
+		else
+			report_with_care(cq, &batch[i]);
+	}
 }
 
-static inline int poll_part(const struct transport_cq *cq, const struct cq_part *part)
+struct work *transport_poll(struct transport_cq *cq, uint32_t *length)
 {
 	struct ibv_wc batch[BATCH];
-	int count = ibv_poll_cq(part->verbs, BATCH, batch);
+	int count;
 
-	if (count == 1)
-		report(cq, batch);
-	else if (count)
-		report_batch(cq, batch, count);
-	return count;
-}
-
-void transport_poll(struct transport_cq *cq)
-{
-	if (likely(!cq->first.next))
-		poll_part(cq, &cq->first);
-	else
+	if (unlikely(cq->first.next)) {
 		cq_drain(cq);
+		return NULL;
+	}
+	count = ibv_poll_cq(cq->first.verbs, BATCH, batch);
+	if (!count)
+		return NULL;
+	if (count == 1 && plain_success(batch)) {
+		*length = batch->byte_len;
+		return plain_success(batch);
+	}
+	report(cq, batch, count);
+	return NULL;
 }
 
 /* It ends even under traffic: nothing can be posted while the lock is held. */
 OUT_OF_LINE bool cq_drain(struct transport_cq *cq)
 {
+	struct ibv_wc batch[BATCH];
 	bool any = false;
 
 	for (const struct cq_part *part = &cq->first; part; part = part->next) {
 		int count;
 
 		do {
-			count = poll_part(cq, part);
+			count = ibv_poll_cq(part->verbs, BATCH, batch);
+			report(cq, batch, count);
 			any |= count > 0;
 		} while (count == BATCH);
 	}
