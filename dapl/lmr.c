@@ -86,8 +86,8 @@ DAT_RETURN lmr_create(DAT_IA_HANDLE handle, DAT_MEM_TYPE type, DAT_REGION_DESCRI
 		      DAT_VADDR *registered_address)
 {
 	struct ia *ia HELD = hold(handle, DAT_HANDLE_TYPE_IA);
-	uint64_t address;
-	struct lmr *lmr;
+	struct lmr *lmr = NULL;
+	uint64_t address = 0;
 	struct pz *pz;
 	DAT_RETURN ret;
 
