@@ -170,15 +170,17 @@ static void dial(struct timer *pause)
 {
 	struct attempt *attempt = container_of(pause, struct attempt, pause);
 	struct transport_link *link = attempt->link;
-	union address local;
 
 	if (connect(link->fd, &attempt->peer.any, address_size(&attempt->peer)) &&
 	    errno != EINPROGRESS) {
 		failed(attempt, errno);
 		return;
 	}
-	local = socket_address(link->fd);
-	link->local_port = address_port(&local);
+	link->local_port = socket_port(link->fd);
+	if (!link->local_port) {
+		failed(attempt, errno);
+		return;
+	}
 	attempt->watching = !loop_watch(link->transport->loop, &attempt->watch, EPOLLOUT);
 	if (attempt->watching)
 		send_request(attempt);

@@ -97,10 +97,11 @@ static RARE void poll_without_lease(struct transport_cq *cq)
 	engine_run(transport);
 }
 
-void transport_poll(struct transport_cq *cq)
+struct work *transport_poll(struct transport_cq *cq, uint32_t *length)
 {
 	struct transport *transport = cq->transport;
 
+	(void)length;
 	pace_flush_due(transport);
 	if (likely(transport->lease.out)) {
 		transport->lease.calls++;
@@ -108,6 +109,7 @@ void transport_poll(struct transport_cq *cq)
 	} else {
 		poll_without_lease(cq);
 	}
+	return NULL;
 }
 
 void transport_drain(struct transport_cq *cq)

@@ -196,16 +196,16 @@ static DAT_RETURN open_port(struct transport_listener *listener)
 	listener->watch = (struct watch){ fd, accept_clients };
 	address_set_port(&address, listener->port);
 	if (bind(fd, &address.any, address_size(&address)) || listen(fd, INT_MAX))
-		ret = listen_failure(errno, listener->port);
+		listener->port = 0;
+	else
+		listener->port = socket_port(fd);
+	if (!listener->port)
+		ret = listen_failure(errno, address_port(&address));
 	else
 		ret = loop_watch(listener->transport->loop, &listener->watch, EPOLLIN);
-	if (ret) {
+	if (ret)
 		socket_close(fd);
-		return ret;
-	}
-	address = socket_address(fd);
-	listener->port = address_port(&address);
-	return DAT_SUCCESS;
+	return ret;
 }
 
 DAT_RETURN transport_listen(struct transport *transport, struct sp *sp, uint16_t *port,

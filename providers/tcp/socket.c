@@ -56,13 +56,12 @@ int socket_bind_host(int fd, const union address *address)
 	return bind(fd, &address->any, address_size(address));
 }
 
-union address socket_address(int fd)
+uint16_t socket_port(int fd)
 {
 	union address address = { .v6 = { 0 } };
 	socklen_t size = sizeof(address);
 
-	getsockname(fd, &address.any, &size);
-	return address;
+	return getsockname(fd, &address.any, &size) ? 0 : address_port(&address);
 }
 
 ssize_t socket_send(int fd, const struct iovec *pieces, unsigned count)

@@ -11,7 +11,8 @@
 int socket_open(const union address *address);
 /* Binds the address alone, so that no port is taken before the connect. */
 int socket_bind_host(int fd, const union address *address);
-union address socket_address(int fd);
+/* The local port, or 0 with errno set. */
+uint16_t socket_port(int fd);
 
 ssize_t socket_send(int fd, const struct iovec *pieces, unsigned count);
 ssize_t socket_receive(int fd, const struct iovec *pieces, unsigned count);
