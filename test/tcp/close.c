@@ -35,7 +35,7 @@ static void echo(struct process parent)
 	poll_for(server.recv_evd);
 }
 
-static void ping(void (*other)(struct process parent))
+static struct process ping(void (*other)(struct process parent))
 {
 	struct process child = start_process(other);
 
@@ -49,7 +49,7 @@ static void ping(void (*other)(struct process parent))
 	}
 	post_send(&client, 8, 8, 1);
 	expect_request(&client, 1, 8);
-	kill_process(child);
+	return child;
 }
 
 static void echo_and_idle(struct process parent)
@@ -73,17 +73,17 @@ static void echo_and_exit(struct process parent)
 
 TEST(last_message, is_confirmed_though_no_call_follows)
 {
-	ping(echo_and_idle);
+	kill_process(ping(echo_and_idle));
 }
 
 TEST(last_message, is_confirmed_though_the_adapter_closes)
 {
-	ping(echo_and_close);
+	kill_process(ping(echo_and_close));
 }
 
 TEST(last_message, is_confirmed_though_the_process_exits)
 {
-	ping(echo_and_exit);
+	join_process(ping(echo_and_exit));
 }
 
 TEST(close, end_of_stream_within_a_frame_is_a_disconnect)
