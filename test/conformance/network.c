@@ -12,11 +12,10 @@
 
 static char device[16]; /* the RDMA device on the interface, or empty */
 
-static void remove_device(void *argument)
+static void remove_interface(void)
 {
 	char path[64];
 
-	(void)argument;
 	snprintf(path, sizeof(path), "/sys/class/infiniband/%s", device);
 	if (*device && access(path, F_OK) == 0)
 		CHECK(run_program("rdma link delete %s", device));
@@ -39,8 +38,8 @@ static void need_scratch_network(void)
 		exclude("needs --scratch-network");
 }
 
-/* Opens client and server on a new interface, with the provider and driver of the adapter. */
-static void open_on_new_interface(void)
+/* Makes the adapter one on a new interface, with the same provider and driver. */
+static void use_new_interface(void)
 {
 	const char *driver;
 
@@ -54,13 +53,17 @@ static void open_on_new_interface(void)
 	close_side(&client);
 
 	/* What an earlier test left. */
-	remove_device(NULL);
+	remove_interface();
 	CHECK(run_program("ip link add " INTERFACE " up type veth peer name " INTERFACE "p"));
 	CHECK(run_program("ip link set " INTERFACE "p up"));
 	CHECK(run_program("ip address add " ADDRESS "/24 dev " INTERFACE));
 	if (driver)
 		CHECK(run_program("rdma link add %s type %s netdev " INTERFACE, device, driver));
 	adapter = driver ? "ofa-v2-" INTERFACE : "tcp-" INTERFACE;
+}
+
+static void open_pair_once_up(void)
+{
 	AWAIT(adapter_opens());
 	open_pair();
 }
@@ -89,7 +92,8 @@ TEST(network, vacant_address_is_unreachable_at_the_timeout_with_one_log_line)
 {
 	const char *log;
 
-	open_on_new_interface();
+	use_new_interface();
+	open_pair_once_up();
 	begin_capture(STDERR_FILENO);
 	connect_to_nobody(200000);
 	expect_connection(&client, DAT_CONNECTION_EVENT_UNREACHABLE);
@@ -112,7 +116,8 @@ TEST(network, vacant_address_is_unreachable_at_the_timeout_with_one_log_line)
 
 TEST(network, port_down_and_up_are_told_to_every_ia)
 {
-	open_on_new_interface();
+	use_new_interface();
+	open_pair_once_up();
 	CHECK(run_program("ip link set " INTERFACE " down"));
 	expect_async(&client, DAT_ASYNC_ERROR_PROVIDER_INTERNAL_ERROR, client.ia,
 		     DAT_IA_OTHER_ERROR);
@@ -124,16 +129,14 @@ TEST(network, port_down_and_up_are_told_to_every_ia)
 		 client.ia);
 }
 
-TEST(network, lost_device_breaks_every_connection)
+static void lose_the_device(struct process parent)
 {
-	struct thread remover;
 	DAT_EVENT event;
 
-	open_on_new_interface();
+	open_pair_once_up();
 	connect_sides(&client, &server);
 	post_recv(&server, 0, 8, 1);
-	/* The kernel may hold the removal until the adapters are closed. */
-	start_thread(&remover, remove_device, NULL);
+	meet(parent);
 	do
 		event = next_event(server.async_evd);
 	while (event.event_number == DAT_ASYNC_ERROR_PROVIDER_INTERNAL_ERROR);
@@ -143,5 +146,16 @@ TEST(network, lost_device_breaks_every_connection)
 	expect_connection_end(&client);
 	expect_status(server.recv_evd, 1, DAT_DTO_ERR_FLUSHED);
 	close_pair();
-	join_thread(&remover);
+}
+
+TEST(network, lost_device_breaks_every_connection)
+{
+	struct process user;
+
+	use_new_interface();
+	/* The removal waits for librdmacm's descriptor, which lasts as long as its process. */
+	user = start_process(lose_the_device);
+	meet(user);
+	remove_interface();
+	join_process(user);
 }
