@@ -119,7 +119,7 @@ void audit_operations(void);
 /* queues.c */
 bool read_queue(struct host *host, struct queue *queue);
 void read_async_events(struct host *host);
-void sleep_until_dismissed(void *host);
+void sleep_until_dismissed(void *argument);
 void step_dequeue(struct host *host);
 void step_wait(struct host *host);
 void step_wait_on_cno(struct host *host);

@@ -1,0 +1,155 @@
+/* The link to another host loses packets, is partitioned or goes down. See two-hosts. */
+#include <arpa/inet.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "test/stress/far.h"
+
+enum {
+	/* Some thousands of packets each way. */
+	LOSSY_MESSAGES = 40
+};
+
+struct connection {
+	struct side side;
+	struct buffer far_buffer;
+	struct tally requests, receives;
+};
+
+static void begin(void)
+{
+	shorten_timeouts();
+	unsetenv("DAPL_ACCEPT_TIMEOUT_MS");
+	open_for_stream(&server);
+}
+
+static struct connection ask_far_host(enum errand errand, DAT_TIMEOUT timeout)
+{
+	struct side far = { .address = server.address, .qualifier = FAR_QUALIFIER };
+	struct connection connection = { .side = stranger_to(&server) };
+
+	CHECK_EQ(inet_pton(AF_INET, FAR_ADDRESS, &far.address.v4.sin_addr), 1);
+	top_up_receives(&connection.side, &connection.receives);
+	CHECK_OK(try_connect(&connection.side, &far, timeout, sizeof(errand), &errand));
+	return connection;
+}
+
+static struct connection connect_far(enum errand errand)
+{
+	struct connection connection = ask_far_host(errand, DAT_TIMEOUT_INFINITE);
+
+	memcpy(&connection.far_buffer,
+	       expect_connection(&connection.side, DAT_CONNECTION_EVENT_ESTABLISHED).private_data,
+	       sizeof(connection.far_buffer));
+	return connection;
+}
+
+/* The far host checks what it receives, and dies of a fault. */
+static void send_messages(struct connection *connection, uint64_t count)
+{
+	stream_out(&connection->side, &connection->requests, count);
+	CHECK_EQ(connection->requests.succeeded, count);
+}
+
+static void receive_messages(struct connection *connection, uint64_t count)
+{
+	stream_in(&connection->side, &connection->receives, count);
+	CHECK_EQ(connection->receives.succeeded, count);
+}
+
+static void write_and_read_back(const struct connection *connection, unsigned seed)
+{
+	const struct side *side = &connection->side;
+
+	fill(side->buffer.bytes, STREAM_MESSAGE, seed);
+	post_write(side, &connection->far_buffer, 0, STREAM_MESSAGE, seed);
+	expect_request(side, seed, STREAM_MESSAGE);
+	memset(side->buffer.bytes, 0, STREAM_MESSAGE);
+	post_read(side, &connection->far_buffer, 0, STREAM_MESSAGE, seed);
+	expect_request(side, seed, STREAM_MESSAGE);
+	check_filled(side->buffer.bytes, STREAM_MESSAGE, seed);
+}
+
+TEST(link, data_is_intact_with_one_percent_loss)
+{
+	struct connection out, in, rdma, lossy;
+
+	begin();
+	out = connect_far(RECEIVE_STREAM);
+	in = connect_far(SEND_STREAM);
+	rdma = connect_far(STAY_IDLE);
+	lossy = connect_far(LOSE_PACKETS);
+	CHECK(take_completion(lossy.side.recv_evd, &lossy.receives));
+	lose_packets(&server, 1);
+	send_messages(&out, LOSSY_MESSAGES);
+	receive_messages(&in, LOSSY_MESSAGES);
+	for (unsigned i = 0; i < LOSSY_MESSAGES / 4; i++)
+		write_and_read_back(&rdma, i);
+	CHECK(packets_were_lost(&server));
+	lose_packets(&server, 0);
+}
+
+static DAT_EVENT_NUMBER end_by(struct connection *connection, int64_t due)
+{
+	DAT_EVENT_NUMBER number = await_end(&connection->side, due);
+
+	take_remaining(connection->side.request_evd, &connection->requests);
+	take_remaining(connection->side.recv_evd, &connection->receives);
+	return number;
+}
+
+/* Connections of each kind end in the stated time, and once the link is mended a new one works. */
+static void survive(void (*set_cut)(bool cut))
+{
+	struct connection idle = connect_far(STAY_IDLE), blocked = connect_far(STAY_IDLE);
+	struct connection out = connect_far(RECEIVE_STREAM), in = connect_far(SEND_STREAM);
+	struct connection attempt, fresh;
+	DAT_EVENT_NUMBER outcome;
+	int64_t due;
+
+	top_up_sends(&blocked.side, &blocked.requests);
+	receive_messages(&in, STREAM_DEPTH);
+	send_messages(&out, STREAM_DEPTH);
+	set_cut(true);
+	due = now_us() + silence_limit(&server);
+	attempt = ask_far_host(STAY_IDLE, HANDSHAKE_TIMEOUT);
+	outcome = end_by(&attempt, now_us() + HANDSHAKE_TIMEOUT);
+	if (outcome != DAT_CONNECTION_EVENT_TIMED_OUT)
+		CHECK_EQ(outcome, DAT_CONNECTION_EVENT_UNREACHABLE);
+	CHECK_EQ(end_by(&idle, due), DAT_CONNECTION_EVENT_BROKEN);
+	CHECK_EQ(end_by(&blocked, due), DAT_CONNECTION_EVENT_BROKEN);
+	CHECK_EQ(end_by(&out, due), DAT_CONNECTION_EVENT_BROKEN);
+	CHECK_EQ(end_by(&in, due), DAT_CONNECTION_EVENT_BROKEN);
+	set_cut(false);
+	fresh = connect_far(RECEIVE_STREAM);
+	send_messages(&fresh, STREAM_DEPTH);
+}
+
+static void set_partitioned(bool cut)
+{
+	lose_packets(&server, cut ? 100 : 0);
+}
+
+TEST(link, partitioned)
+{
+	begin();
+	connect_bystander();
+	survive(set_partitioned);
+}
+
+static void set_down(bool down)
+{
+	CHECK(run_program("ip link set " LINK " %s", down ? "down" : "up"));
+	expect_async(&server,
+		     down ? DAT_ASYNC_ERROR_PROVIDER_INTERNAL_ERROR : DAT_HA_UP_TO_MULTI_PATH,
+		     server.ia, DAT_IA_OTHER_ERROR);
+}
+
+TEST(link, down)
+{
+	begin();
+	/* An RDMA port that is down carries nothing, even within its host. */
+	if (on_tcp(&server))
+		connect_bystander();
+	survive(set_down);
+}

@@ -1,0 +1,314 @@
+/*
+ * A peer is killed or stopped at each stage. The survivor is the server, whichever side connects.
+ *
+ * A stopped process still has its kernel, and on rdmacm its device, to answer for it.
+ */
+#include <signal.h>
+#include <stdlib.h>
+
+#include "test/stress/stream.h"
+
+enum {
+	SOME_MESSAGES = 6
+};
+
+static struct process victim;
+static struct side remote; /* the victim's side, as far as it can be seen from here */
+static struct tally requests, receives;
+
+/* The victim's parts. It does each only when it is told to, and then waits for its fate. */
+enum part {
+	TAKE_REQUEST,
+	ACCEPT,
+	CONNECT,
+	RECEIVE_STREAM,
+	SEND_STREAM,
+};
+
+static void obey(struct process survivor)
+{
+	DAT_CR_HANDLE cr = NULL;
+	enum part part;
+
+	open_for_stream(&client);
+	start_listening(&client);
+	tell(survivor, &client, sizeof(client));
+	hear(survivor, &remote, sizeof(remote));
+	for (;; meet(survivor)) {
+		hear(survivor, &part, sizeof(part));
+		if (part == TAKE_REQUEST) {
+			cr = expect_cr(&client);
+		} else if (part == ACCEPT) {
+			CHECK_OK(dat_cr_accept(cr, client.ep, 0, NULL));
+			expect_connection(&client, DAT_CONNECTION_EVENT_ESTABLISHED);
+		} else if (part == CONNECT) {
+			CHECK_OK(try_connect(&client, &remote, DAT_TIMEOUT_INFINITE, 0, NULL));
+		} else if (part == RECEIVE_STREAM) {
+			stream_in(&client, &receives, UINT64_MAX);
+		} else {
+			stream_out(&client, &requests, UINT64_MAX);
+		}
+	}
+}
+
+static void order(enum part part)
+{
+	tell(victim, &part, sizeof(part));
+	if (part < RECEIVE_STREAM)
+		meet(victim);
+}
+
+/* A live peer must never miss a handshake's timeout, so it is short only where it is to run out. */
+static void begin(bool short_accept)
+{
+	shorten_timeouts();
+	if (!short_accept)
+		unsetenv("DAPL_ACCEPT_TIMEOUT_MS");
+	victim = start_process(obey);
+	open_for_stream(&server);
+	start_listening(&server);
+	hear(victim, &remote, sizeof(remote));
+	tell(victim, &server, sizeof(server));
+	if (!short_accept)
+		connect_bystander();
+}
+
+static void ask(DAT_TIMEOUT timeout)
+{
+	top_up_receives(&server, &receives);
+	CHECK_OK(try_connect(&server, &remote, timeout, 0, NULL));
+}
+
+static DAT_CR_HANDLE be_asked(bool short_accept)
+{
+	begin(short_accept);
+	top_up_receives(&server, &receives);
+	order(CONNECT);
+	return expect_cr(&server);
+}
+
+static void begin_connected(void)
+{
+	begin(false);
+	CHECK_OK(try_connect(&server, &remote, DAT_TIMEOUT_INFINITE, 0, NULL));
+	order(TAKE_REQUEST);
+	order(ACCEPT);
+	expect_connection(&server, DAT_CONNECTION_EVENT_ESTABLISHED);
+}
+
+static DAT_EVENT_NUMBER end_within(int64_t limit)
+{
+	DAT_EVENT_NUMBER number = await_end(&server, now_us() + limit);
+
+	take_remaining(server.request_evd, &requests);
+	take_remaining(server.recv_evd, &receives);
+	return number;
+}
+
+/* With requests on their way to a dead QP, the device may give up before the kernel's word comes.
+ */
+static void expect_death_noticed(void)
+{
+	DAT_EVENT_NUMBER number = end_within(0);
+
+	if (on_tcp(&server) || number != DAT_CONNECTION_EVENT_BROKEN)
+		CHECK_EQ(number, DAT_CONNECTION_EVENT_DISCONNECTED);
+}
+
+TEST(killed, before_our_request)
+{
+	begin(false);
+	kill_process(victim);
+	ask(DAT_TIMEOUT_INFINITE);
+	CHECK_EQ(end_within(0), DAT_CONNECTION_EVENT_NON_PEER_REJECTED);
+}
+
+TEST(killed, holding_our_request)
+{
+	begin(false);
+	ask(DAT_TIMEOUT_INFINITE);
+	order(TAKE_REQUEST);
+	kill_process(victim);
+	CHECK_EQ(end_within(0), DAT_CONNECTION_EVENT_NON_PEER_REJECTED);
+}
+
+TEST(killed, before_our_accept)
+{
+	DAT_CR_HANDLE cr = be_asked(false);
+
+	kill_process(victim);
+	CHECK_OK(dat_cr_accept(cr, server.ep, 0, NULL));
+	CHECK_EQ(end_within(0), DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR);
+}
+
+TEST(killed, after_our_accept)
+{
+	DAT_CR_HANDLE cr = be_asked(false);
+
+	freeze_process(victim);
+	CHECK_OK(dat_cr_accept(cr, server.ep, 0, NULL));
+	expect_no_event_for(&server, 0);
+	kill_process(victim);
+	CHECK_EQ(end_within(0), DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR);
+}
+
+TEST(killed, idle)
+{
+	begin_connected();
+	top_up_receives(&server, &receives);
+	kill_process(victim);
+	expect_death_noticed();
+	CHECK_EQ(receives.succeeded, 0);
+}
+
+TEST(killed, receiving)
+{
+	begin_connected();
+	order(RECEIVE_STREAM);
+	stream_out(&server, &requests, SOME_MESSAGES);
+	kill_process(victim);
+	expect_death_noticed();
+	CHECK_AT_LEAST(requests.succeeded, SOME_MESSAGES);
+}
+
+TEST(killed, sending)
+{
+	begin_connected();
+	order(SEND_STREAM);
+	stream_in(&server, &receives, SOME_MESSAGES);
+	kill_process(victim);
+	stream_in(&server, &receives, UINT64_MAX);
+	expect_death_noticed();
+	CHECK_AT_LEAST(receives.succeeded, SOME_MESSAGES);
+}
+
+static void post_rdma(void)
+{
+	fill(server.buffer.bytes, STREAM_MESSAGE, 1);
+	post_write(&server, &remote.buffer, 0, STREAM_MESSAGE, requests.posted++);
+	post_read(&server, &remote.buffer, STREAM_MESSAGE, STREAM_MESSAGE, requests.posted++);
+}
+
+TEST(killed, during_rdma)
+{
+	begin_connected();
+	freeze_process(victim);
+	for (int i = 0; i < 4; i++)
+		post_rdma();
+	kill_process(victim);
+	expect_death_noticed();
+}
+
+TEST(killed, with_no_receive_for_our_sends)
+{
+	begin_connected();
+	top_up_sends(&server, &requests);
+	expect_no_event_for(&server, 0);
+	kill_process(victim);
+	expect_death_noticed();
+	CHECK_EQ(requests.succeeded, 0);
+}
+
+TEST(killed, during_our_graceful_disconnect)
+{
+	begin_connected();
+	top_up_sends(&server, &requests);
+	CHECK_OK(dat_ep_disconnect(server.ep, DAT_CLOSE_GRACEFUL_FLAG));
+	kill_process(victim);
+	expect_death_noticed();
+	CHECK_EQ(requests.succeeded, 0);
+}
+
+static void expect_handshake_timeout(int64_t began, DAT_EVENT_NUMBER number)
+{
+	CHECK_EQ(end_within(HANDSHAKE_TIMEOUT), number);
+	CHECK_AT_LEAST(now_us() - began, HANDSHAKE_TIMEOUT);
+	kill_process(victim);
+}
+
+TEST(stopped, before_our_request)
+{
+	int64_t began;
+
+	begin(false);
+	freeze_process(victim);
+	began = now_us();
+	ask(HANDSHAKE_TIMEOUT);
+	expect_handshake_timeout(began, DAT_CONNECTION_EVENT_TIMED_OUT);
+}
+
+TEST(stopped, before_our_accept)
+{
+	DAT_CR_HANDLE cr = be_asked(true);
+	int64_t began;
+
+	freeze_process(victim);
+	began = now_us();
+	CHECK_OK(dat_cr_accept(cr, server.ep, 0, NULL));
+	expect_handshake_timeout(began, DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR);
+}
+
+TEST(stopped, during_our_graceful_disconnect)
+{
+	int64_t began;
+
+	begin_connected();
+	freeze_process(victim);
+	top_up_sends(&server, &requests);
+	began = now_us();
+	CHECK_OK(dat_ep_disconnect(server.ep, DAT_CLOSE_GRACEFUL_FLAG));
+	expect_handshake_timeout(began, DAT_CONNECTION_EVENT_DISCONNECTED);
+}
+
+static void outwait_and_resume(void)
+{
+	expect_no_event_for(&server, silence_limit(&server) * 5 / 4);
+	CHECK_EQ(kill(victim.pid, SIGCONT), 0);
+}
+
+/* It owes us nothing, so on either provider it may stay stopped for as long as it likes. */
+TEST(stopped, sending_and_then_goes_on)
+{
+	begin_connected();
+	order(SEND_STREAM);
+	stream_in(&server, &receives, SOME_MESSAGES);
+	freeze_process(victim);
+	outwait_and_resume();
+	stream_in(&server, &receives, 4UL * SOME_MESSAGES);
+	CHECK_EQ(receives.succeeded, 4 * SOME_MESSAGES);
+	kill_process(victim);
+}
+
+/* On tcp only the process can answer. A device says "not ready" for it, without end. */
+TEST(stopped, receiving)
+{
+	begin_connected();
+	order(RECEIVE_STREAM);
+	stream_out(&server, &requests, SOME_MESSAGES);
+	freeze_process(victim);
+	if (on_tcp(&server)) {
+		stream_out(&server, &requests, UINT64_MAX);
+		CHECK_EQ(end_within(0), DAT_CONNECTION_EVENT_BROKEN);
+	} else {
+		outwait_and_resume();
+		stream_out(&server, &requests, 4UL * SOME_MESSAGES);
+		CHECK_EQ(requests.succeeded, 4 * SOME_MESSAGES);
+	}
+	kill_process(victim);
+}
+
+/* A device serves RDMA with no help from the process. */
+TEST(stopped, before_rdma)
+{
+	begin_connected();
+	freeze_process(victim);
+	post_rdma();
+	if (on_tcp(&server)) {
+		CHECK_EQ(end_within(PEER_TIMEOUT), DAT_CONNECTION_EVENT_BROKEN);
+		CHECK_EQ(requests.succeeded, 0);
+	} else {
+		CHECK(take_completion(server.request_evd, &requests));
+		CHECK(take_completion(server.request_evd, &requests));
+	}
+	kill_process(victim);
+}
