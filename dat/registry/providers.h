@@ -47,8 +47,12 @@ static inline bool is_near_null(DAT_HANDLE handle)
 /* The table of @handle's provider, or NULL if it is no handle. */
 static inline const DAT_PROVIDER *provider_of(DAT_HANDLE handle)
 {
-	const DAT_PROVIDER *table = is_near_null(handle) ? NULL : DAT_HANDLE_TO_PROVIDER(handle);
+	const DAT_PROVIDER *table;
 
+	if (is_near_null(handle))
+		return NULL;
+	/* Read afresh, so that the fast path need not keep it in a register. */
+	table = *(const DAT_PROVIDER *volatile *)handle;
 	for (const struct registration *each = registrations; each; each = each->next)
 		if (each->table == table)
 			return table;
