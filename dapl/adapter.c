@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "dapl/object.h"
-#include "dat/common/log.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -26,8 +25,9 @@ void dat_provider_init(const DAT_PROVIDER_INFO *info, const char *parameter)
 	size_t size = strlen(parameter) + 1;
 	struct adapter *adapter = malloc(sizeof(*adapter) + size);
 
-	if (!adapter) {
-		log_error("%s: out of memory", info->ia_name);
+	/* The registry reports the failure. It lets nobody open the name until we return. */
+	if (!adapter || dat_registry_add_provider(&provider_table, info)) {
+		free(adapter);
 		return;
 	}
 	memcpy(adapter->name, info->ia_name, sizeof(adapter->name));
@@ -35,7 +35,6 @@ void dat_provider_init(const DAT_PROVIDER_INFO *info, const char *parameter)
 	adapter->next = atomic_load(&adapters);
 	while (!atomic_compare_exchange_weak(&adapters, &adapter->next, adapter))
 		;
-	dat_registry_add_provider(&provider_table, info);
 }
 
 void dat_provider_fini(const DAT_PROVIDER_INFO *info)

@@ -100,7 +100,7 @@ static int start_qp(const struct transport_link *link)
 	int place = IBV_QP_PORT | (link->transport->iwarp ? 0 : IBV_QP_PKEY_INDEX);
 	int error;
 
-	if (link->qp->qp_type == IBV_QPT_RC)
+	if (!link->datagram)
 		return move_qp(link, IBV_QPS_INIT, place | IBV_QP_ACCESS_FLAGS);
 	error = move_qp(link, IBV_QPS_INIT, place | IBV_QP_QKEY);
 	if (!error)
@@ -169,6 +169,7 @@ DAT_RETURN transport_link_create(struct ep *ep, const struct link_shape *shape,
 	if (!link)
 		return out_of(MEMORY);
 	link->transport = transport;
+	link->datagram = shape->datagram;
 	link->pd = shape->pd;
 	link->pd->references++;
 	link->reads_in = read_depth(shape->reads_in, transport->limits.max_qp_rd_atom);
@@ -269,7 +270,7 @@ void transport_link_close(struct transport_link *link)
 		cm_disconnect(cm);
 	else if (cm && !stuck)
 		cm_release(cm);
-	flush_qp(link, link->stage >= STAGE_ACCEPTED || link->qp->qp_type == IBV_QPT_UD);
+	flush_qp(link, link->stage >= STAGE_ACCEPTED || link->datagram);
 	if (stuck) {
 		link->ep = NULL;
 		cm_release_on_worker(cm, link_free, link);

@@ -34,6 +34,7 @@ struct transport_link {
 	struct transport_pd *pd;
 	struct cq_room requests, receives;
 	struct srq_outlet *outlet;
+	bool datagram;
 	bool took_last_buffer;
 	uint8_t reads_in, reads_out;
 

@@ -5,6 +5,14 @@ enum {
 	BATCH = 16
 };
 
+/*
+ * Soft-RoCE hands over the kernel's own flags, whose bit for an invalidation is verbs' bit for a
+ * checked IP checksum. No device checks one on a connected QP.
+ */
+enum {
+	INVALIDATION_FLAGS = IBV_WC_WITH_INV | IBV_WC_IP_CSUM_OK
+};
+
 static DAT_DTO_COMPLETION_STATUS dat_status(enum ibv_wc_status status)
 {
 	switch (status) {
@@ -37,12 +45,13 @@ static DAT_DTO_COMPLETION_STATUS dat_status(enum ibv_wc_status status)
 	}
 }
 
-static void note_arrival(const struct ibv_wc *wc, struct completion *completion)
+static void note_arrival(const struct transport_link *link, const struct ibv_wc *wc,
+			 struct completion *completion)
 {
 	/* A failed completion has no valid opcode, and some devices flag the sender's too. */
 	if (wc->status != IBV_WC_SUCCESS || !(wc->opcode & IBV_WC_RECV))
 		return;
-	if (wc->wc_flags & IBV_WC_WITH_INV) {
+	if ((wc->wc_flags & INVALIDATION_FLAGS) && !link->datagram) {
 		completion->arrival = ARRIVAL_SEND_INVALIDATE;
 		completion->data = wc->invalidated_rkey;
 	} else if (wc->wc_flags & IBV_WC_WITH_IMM) {
@@ -67,14 +76,14 @@ static OUT_OF_LINE void report_with_care(const struct transport_cq *cq, const st
 		return;
 	if (wc->wr_id & SHARED_WORK_TAG)
 		completion.srq_user = link->ep;
-	note_arrival(wc, &completion);
+	note_arrival(link, wc, &completion);
 	core_completed(&completion);
 }
 
 static inline struct work *plain_success(const struct ibv_wc *wc)
 {
 	if (unlikely(wc->status != IBV_WC_SUCCESS || (wc->wr_id & SHARED_WORK_TAG) ||
-		     (wc->wc_flags & (IBV_WC_WITH_IMM | IBV_WC_WITH_INV))))
+		     (wc->wc_flags & (IBV_WC_WITH_IMM | INVALIDATION_FLAGS))))
 		return NULL;
 	return (struct work *)(uintptr_t)wc->wr_id;
 }
