@@ -165,7 +165,7 @@ static bool add_data(struct composer *c, struct posted_request *request)
 	batch_add(c->batch, &frame, &data);
 	if (frame.last && request->opcode == OP_WRITE_IMMEDIATE)
 		add_immediate(c, request);
-	if (c->link->read_slots)
+	if (c->link->confirms)
 		c->at.unconfirmed = MIN(c->at.unconfirmed + frame.length + 1, CONFIRM_EVERY);
 	c->at.request += frame.last;
 	c->at.request_offset = frame.last ? 0 : done + frame.length;
@@ -189,7 +189,9 @@ static struct posted_request *ready_request(const struct composer *c)
 	if ((request->fence && fetching) ||
 	    (request_is_fetch(request) && fetching >= MAX(link->consumer_reads, 1U)))
 		return NULL;
-	return !link->read_slots || free_slots(c) ? request : NULL;
+	if (!link->read_slots || (!link->confirms && !request_is_fetch(request)))
+		return request;
+	return free_slots(c) ? request : NULL;
 }
 
 static bool confirmation_is_due(const struct composer *c)

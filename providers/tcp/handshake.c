@@ -52,6 +52,7 @@ struct mpa_terms handshake_offer(const struct transport_link *link)
 	return (struct mpa_terms){
 		.revision = 2,
 		.crc = setting(SETTING_TCP_CRC),
+		.kindred = true,
 		.enhanced = true,
 		.peer_to_peer = true,
 		.ready_by_write = true,
@@ -67,6 +68,8 @@ bool handshake_settle(struct transport_link *link, const struct mpa_terms *peer)
 	/* Revision 1 leaves the number of reads for the consumers to agree on. */
 	link->read_slots =
 		peer->enhanced ? MIN(ours.reads_out, peer->reads_in) : link->consumer_reads;
+	/* siw answers an empty read that had to queue with stale data, so strangers get none. */
+	link->confirms = peer->kindred && link->read_slots;
 	if ((ours.crc || peer->crc) && !receive_enable_crc(link)) {
 		link_fault(link, FAULT_NO_MEMORY, NULL);
 		return false;

@@ -37,6 +37,7 @@ struct transport_link {
 	uint16_t local_port;
 	uint16_t read_slots;	 /* how many reads the peer takes at once */
 	uint16_t consumer_reads; /* how many of those may be the consumer's */
+	bool confirms;		 /* or else sends and writes complete when TCP takes them */
 	bool crc;
 	bool closing; /* the core knows of the end already */
 

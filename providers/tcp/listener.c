@@ -250,6 +250,7 @@ static struct mpa_terms reply_terms(const struct transport_link *link,
 
 	terms.revision = asked->revision;
 	terms.crc = link->crc;
+	terms.kindred = asked->kindred;
 	terms.enhanced = asked->enhanced;
 	terms.peer_to_peer = asked->peer_to_peer;
 	terms.ready_by_read = asked->peer_to_peer && asked->ready_by_read && !asked->ready_by_write;

@@ -34,6 +34,8 @@ static const char *const keys[] = {
 	[MPA_REPLY] = "MPA ID Rep Frame",
 };
 
+static const char kindred_mark[8] = { 'r', 'e', 'd', 'a', 'p', 'l', '/', '1' };
+
 size_t mpa_encode(uint8_t wire[MPA_SIZE_MAX], enum mpa_kind kind, const struct mpa_message *message)
 {
 	const struct mpa_terms *terms = &message->terms;
@@ -54,6 +56,10 @@ size_t mpa_encode(uint8_t wire[MPA_SIZE_MAX], enum mpa_kind kind, const struct m
 	if (message->size)
 		memcpy(wire + size, message->data, message->size);
 	size += message->size;
+	if (terms->kindred) {
+		memcpy(wire + size, kindred_mark, sizeof(kindred_mark));
+		size += sizeof(kindred_mark);
+	}
 	put16(wire + AT_LENGTH, (uint16_t)(size - MPA_HEADER_SIZE));
 	return size;
 }
@@ -69,6 +75,17 @@ static void decode_enhancement(const uint8_t *wire, struct mpa_message *message)
 	message->terms.reads_out = out & READS_MASK;
 	message->data += ENHANCED_SIZE;
 	message->size -= ENHANCED_SIZE;
+}
+
+static void decode_mark(struct mpa_message *message)
+{
+	size_t before = message->size - sizeof(kindred_mark);
+
+	if (message->size < sizeof(kindred_mark) ||
+	    memcmp(message->data + before, kindred_mark, sizeof(kindred_mark)) != 0)
+		return;
+	message->terms.kindred = true;
+	message->size = before;
 }
 
 int mpa_decode(const uint8_t *wire, size_t size, enum mpa_kind kind, struct mpa_message *message)
@@ -98,5 +115,6 @@ int mpa_decode(const uint8_t *wire, size_t size, enum mpa_kind kind, struct mpa_
 	*message = (struct mpa_message){ terms, wire + MPA_HEADER_SIZE, length };
 	if (terms.enhanced)
 		decode_enhancement(wire, message);
+	decode_mark(message);
 	return 0;
 }

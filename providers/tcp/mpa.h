@@ -20,6 +20,7 @@ enum mpa_kind {
 struct mpa_terms {
 	uint8_t revision;
 	bool markers, crc, rejected;
+	bool kindred;  /* the sender is this provider: a mark follows its private data */
 	bool enhanced; /* the rest is present */
 	bool peer_to_peer;
 	bool ready_by_write, ready_by_read; /* the form of the ready-to-receive message */

@@ -82,10 +82,15 @@ void requests_answered(struct transport_link *link)
 	requests_sent(link);
 }
 
+static bool needs_response(const struct transport_link *link, const struct posted_request *request)
+{
+	return link->confirms ? !request_is_local(request) : request_is_fetch(request);
+}
+
 void requests_sent(struct transport_link *link)
 {
 	while (link->requests.head != link->tx.cursor.request &&
-	       (!link->read_slots || request_is_local(ring_first(&link->requests))))
+	       !needs_response(link, ring_first(&link->requests)))
 		complete_first(link, DAT_DTO_SUCCESS);
 }
 
@@ -186,7 +191,8 @@ RARE void requests_terminated(struct transport_link *link, const struct terminat
 		[TERMINATE_OTHER] = "the peer reported a fault",
 	};
 
-	log_trace("the peer sent a Terminate with code %#06x", terminate->code);
+	if (!terminate->quotes)
+		log_warning("the peer sent a Terminate with code %#06x", terminate->code);
 	blame(link, terminate);
 	link->tx.broken = true;
 	link_end(link, LINK_FAILURE, reasons[terminate->kind], NULL);

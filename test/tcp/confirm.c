@@ -88,6 +88,30 @@ TEST(confirm, hand_over_completes_if_the_peer_takes_no_reads)
 	expect_status(server.request_evd, 2, DAT_DTO_ERR_LOCAL_EP);
 }
 
+TEST(confirm, other_implementations_get_no_empty_reads)
+{
+	struct mpa_terms terms = usual_terms;
+	struct frame read;
+	struct peer peer;
+
+	terms.kindred = false;
+	open_side(&server);
+	peer = connect_peer(&server, &terms);
+	CHECK(!peer.terms.kindred);
+	post_send(&server, 0, 8, 1);
+	post_read(&server, &server.buffer, 0, 8, 2);
+	post_write(&server, &server.buffer, 0, 8, 3);
+	expect_frame(&peer, RDMAP_SEND);
+	read = expect_frame(&peer, RDMAP_READ_REQUEST);
+	expect_frame(&peer, RDMAP_WRITE);
+	expect_silence(&peer);
+	expect_request(&server, 1, 8);
+	expect_empty(server.request_evd);
+	put_frame(&peer, response_frame(&read));
+	expect_request(&server, 2, 8);
+	expect_request(&server, 3, 8);
+}
+
 TEST(confirm, reads_stay_within_the_endpoints_limit)
 {
 	struct peer peer = open_with_peer();

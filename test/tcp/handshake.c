@@ -31,7 +31,7 @@ TEST(handshake, request_has_the_hello_and_spare_reads)
 	DAT_EP_ATTR attr = query_ep(client.ep).ep_attr;
 
 	CHECK_BYTES(payload, "abc", 3);
-	CHECK(peer.terms.peer_to_peer && peer.terms.ready_by_write);
+	CHECK(peer.terms.kindred && peer.terms.peer_to_peer && peer.terms.ready_by_write);
 	CHECK(!peer.terms.crc && !peer.terms.markers);
 	CHECK_EQ(peer.terms.reads_out, attr.max_rdma_read_out + 4);
 	CHECK_EQ(peer.terms.reads_in, attr.max_rdma_read_in + 4);

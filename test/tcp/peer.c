@@ -9,6 +9,7 @@
 
 const struct mpa_terms usual_terms = {
 	.revision = 2,
+	.kindred = true,
 	.enhanced = true,
 	.peer_to_peer = true,
 	.ready_by_write = true,

@@ -137,7 +137,8 @@ TEST(wire, greetings)
 
 	message.terms.crc = true;
 	check_hex(wire, mpa_encode(wire, MPA_REQUEST, &message),
-		  "4d504120494420526571204672616d65 50 02 0006 8008 8008 6869");
+		  "4d504120494420526571204672616d65 50 02 000e 8008 8008 6869"
+		  "72656461706c2f31");
 	message.terms = (struct mpa_terms){ .revision = 1, .rejected = true };
 	check_hex(wire, mpa_encode(wire, MPA_REPLY, &message),
 		  "4d504120494420526570204672616d65 20 01 0002 6869");
