@@ -72,8 +72,12 @@ void cno_detach(struct evd *evd)
 	evd->cno = NULL;
 	evd_rewatch(evd);
 	evd_attend(evd, false);
-	if (!--cno->object.users)
-		dismiss_sleepers(cno);
+	if (--cno->object.users)
+		return;
+	dismiss_sleepers(cno);
+	cno->deserted = cno->agent.proxy_agent_func;
+	if (cno->deserted)
+		loop_arm(cno->object.device->loop, &cno->agent_timer, time_now());
 }
 
 /* On the progress thread. The agent may call DAT, and may even free the CNO. */
@@ -82,12 +86,16 @@ static void call_agent(struct timer *timer)
 	struct cno *cno = container_of(timer, struct cno, agent_timer);
 	struct device *device = cno->object.device;
 	DAT_OS_WAIT_PROXY_AGENT agent = cno->agent;
-	struct evd *evd;
+	struct evd *evd = NULL;
 
-	if (list_empty(&cno->agent_calls))
+	if (cno->deserted) {
+		cno->deserted = false;
+	} else if (list_empty(&cno->agent_calls)) {
 		return;
-	evd = container_of(cno->agent_calls.next, struct evd, agent_call);
-	list_remove(&evd->agent_call);
+	} else {
+		evd = container_of(cno->agent_calls.next, struct evd, agent_call);
+		list_remove(&evd->agent_call);
+	}
 	if (!list_empty(&cno->agent_calls))
 		loop_arm(device->loop, timer, time_now());
 	if (!agent.proxy_agent_func)

@@ -11,6 +11,7 @@ struct cno {
 	int fd; /* readable while any EVD is ready, or -1 */
 	DAT_OS_WAIT_PROXY_AGENT agent;
 	struct list agent_calls;
+	bool deserted; /* its last EVD has left, and the agent has yet to hear */
 	struct timer agent_timer;
 };
 

@@ -116,6 +116,9 @@ DAT_RETURN connection_open(struct ep *ep, enum stimulus stimulus)
 	ep->connection->close_deadline = NEVER;
 	ep->connection->connects++;
 	ep->unsignalled = 0;
+	/* Every half queue, so that the slots of suppressed requests come back in time. */
+	ep->unsignalled_max =
+		ep->object.device->info.needs_signals ? 0 : (ep->attr.max_request_dtos - 1) / 2;
 	/* A datagram endpoint has no handshake of its own. */
 	enter(ep, ep_is_datagram(ep) ? DAT_EP_STATE_CONNECTED : transition.next);
 	if (post_early_receives(ep))
@@ -235,10 +238,10 @@ static void close_link(struct ep *ep)
 {
 	struct connection *connection = ep->connection;
 
-	if (!list_empty(&connection->rmrs)) {
+	/* Both of the next steps depend on what has really completed. */
+	if (connection->marker_posted || !list_empty(&connection->rmrs))
 		connection_collect(ep);
-		rmrs_disconnect(&connection->rmrs);
-	}
+	rmrs_disconnect(&connection->rmrs);
 	post_marker_if_unsignalled(ep);
 	datagram_close(ep);
 	transport_link_close(ep->link);

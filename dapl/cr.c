@@ -157,11 +157,13 @@ DAT_RETURN cr_accept(DAT_CR_HANDLE handle, DAT_EP_HANDLE ep_handle, DAT_COUNT si
 		return ret;
 	ret = cr->info.datagram ? datagram_accept(ep, cr->request, &cr->info.data, &data)
 				: accept_connection(cr, ep, &data);
+	/* A datagram endpoint opens before the answer that may fail, and is then the consumer's. */
+	if (!state_after(ep->state, ON_RELEASE).allowed)
+		cr->ep = NULL;
 	if (ret)
 		return ret;
 	cr->object.ia->counters[DCNT_IA_SP_CR_ACCEPTED]++;
 	cr->object.ia->counters[DCNT_IA_CM_REP_TX]++;
-	cr->ep = NULL;
 	forget(cr);
 	return DAT_SUCCESS;
 }

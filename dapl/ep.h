@@ -23,7 +23,8 @@ struct ep_config {
 struct ep {
 	struct object object;
 	DAT_EP_STATE state;
-	int unsignalled;	       /* requests since the last one that the device will report */
+	int unsignalled; /* requests since the last one that the device will report */
+	int unsignalled_max;
 	struct transport_link *link;   /* during an attempt or a connection */
 	struct connection *connection; /* from the first attempt on */
 	struct queue requests, receives;

@@ -6,6 +6,7 @@
 #include "dapl/ia.h"
 #include "dapl/memory.h"
 #include "dapl/post.h"
+#include "dapl/sleep.h"
 #include "dapl/srq.h"
 
 enum {
@@ -179,6 +180,9 @@ static void count_stream(struct evd *evd, unsigned flags, int change)
 		evd->selective_streams += change;
 	if (flags & DAT_COMPLETION_SOLICITED_WAIT_FLAG)
 		evd->solicited_streams += change;
+	/* It may have gone to sleep on solicited receives alone. */
+	if (evd->waiter)
+		sleeper_wake(evd->waiter);
 }
 
 void ep_count_as_user(struct ep *ep, int change)

@@ -57,11 +57,9 @@ OUT_OF_LINE DAT_RETURN admit_request(struct ep *ep, enum opcode opcode, DAT_COMP
 	return has_room(ep, 1) ? DAT_SUCCESS : out_of(CREDITS);
 }
 
-/* Suppressed requests are signalled every half queue, so that their slots come back in time. */
 static inline bool choose_signal(struct ep *ep, DAT_COMPLETION_FLAGS flags)
 {
-	if ((flags & DAT_COMPLETION_SUPPRESS_FLAG) &&
-	    2 * ++ep->unsignalled < ep->attr.max_request_dtos)
+	if ((flags & DAT_COMPLETION_SUPPRESS_FLAG) && ep->unsignalled++ < ep->unsignalled_max)
 		return false;
 	ep->unsignalled = 0;
 	return true;
@@ -170,6 +168,7 @@ DAT_RETURN post_bind(struct ep *ep, struct rmr *rmr, struct request *request, DA
 		     DAT_COMPLETION_FLAGS flags)
 {
 	struct work *work = new_work(ep, DAT_DTO_BIND_MW, cookie, flags);
+	DAT_RETURN ret;
 
 	work->flags |= WORK_BINDS;
 	work->rmr = rmr;
@@ -177,7 +176,10 @@ DAT_RETURN post_bind(struct ep *ep, struct rmr *rmr, struct request *request, DA
 	if (ep->link)
 		rmr->unconfirmed_binds++;
 	request->signal = choose_signal(ep, DAT_COMPLETION_DEFAULT_FLAG);
-	return submit_or_flush(ep, work, request, flags);
+	ret = submit_or_flush(ep, work, request, flags);
+	if (ret)
+		rmr->unconfirmed_binds--;
+	return ret;
 }
 
 DAT_RETURN post_invalidate_before_bind(struct ep *ep, struct window_bind *bind)

@@ -61,7 +61,8 @@ struct transport_info {
 	bool immediate_data;
 	bool srq_resize;
 	bool read_sink_needs_remote_write;
-	bool needs_probes; /* a dead peer shows only when something is sent to it */
+	bool needs_signals; /* once a link has failed, nothing can vouch for unsignalled work */
+	bool needs_probes;  /* a dead peer shows only when something is sent to it */
 	const struct datagram_calls *datagrams; /* NULL if it has none */
 };
 

@@ -46,7 +46,7 @@ static void handle(struct transport *transport, const struct ibv_async_event *ev
 			core_srq_failed(srq->owner);
 		break;
 	case IBV_EVENT_SRQ_LIMIT_REACHED:
-		cq_sweep(&transport->sweep);
+		cq_drain_all(transport);
 		break;
 	case IBV_EVENT_PORT_ERR:
 	case IBV_EVENT_PORT_ACTIVE:

@@ -44,6 +44,7 @@ void cq_release(struct transport_cq *cq, struct cq_part *part, int entries);
 /* poll.c */
 /* False if there was nothing to report. */
 bool cq_drain(struct transport_cq *cq);
+void cq_drain_all(struct transport *transport);
 
 /* notify.c */
 void cq_channel_ready(struct watch *watch, uint32_t epoll_events);

@@ -136,6 +136,7 @@ static struct ibv_ah_attr path_to(const struct transport *transport,
 	memcpy(attr.grh.dgid.raw, place->gid, GID_SIZE);
 	attr.is_global =
 		transport->port.link_layer == IBV_LINK_LAYER_ETHERNET ||
+		(transport->port.flags & IBV_QPF_GRH_REQUIRED) ||
 		attr.grh.dgid.global.subnet_prefix != own_gid(transport)->global.subnet_prefix;
 	if (attr.is_global) {
 		attr.grh.sgid_index = own_gid_index(transport);

@@ -7,7 +7,6 @@
 #include <sys/epoll.h>
 
 #include "dat/common/log.h"
-#include "dat/common/settings.h"
 #include "providers/rdmacm/cm.h"
 #include "providers/rdmacm/cq.h"
 
@@ -118,7 +117,6 @@ static int query_device(struct transport *transport)
 		return error;
 	transport->pkey_index = attr.pkey_index;
 	transport->iwarp = transport->verbs->device->transport_type == IBV_TRANSPORT_IWARP;
-	transport->max_inline = (uint32_t)setting(SETTING_MAX_INLINE);
 	return 0;
 }
 

@@ -35,7 +35,6 @@ struct transport {
 	struct ibv_port_attr port;
 	uint8_t port_number;
 	uint16_t pkey_index;
-	uint32_t max_inline;
 	bool iwarp, windows, atomics;
 	bool lacks_last_wqe, lost;
 
@@ -84,12 +83,12 @@ struct transport_pd {
 	struct ibv_pd *verbs;
 };
 
-/* These two are the verbs objects themselves. */
-static inline struct ibv_mr *verbs_mr(struct transport_mr *mr)
-{
-	return (struct ibv_mr *)mr;
-}
+struct transport_mr {
+	struct transport *transport;
+	struct ibv_mr *verbs;
+};
 
+/* A window is the verbs object itself. */
 static inline struct ibv_mw *verbs_mw(struct transport_mw *mw)
 {
 	return (struct ibv_mw *)mw;

@@ -96,6 +96,7 @@ void describe_device(const struct transport *transport, struct transport_info *i
 	info->immediate_data = !transport->iwarp;
 	info->srq_resize = flags & IBV_DEVICE_SRQ_RESIZE;
 	info->read_sink_needs_remote_write = transport->iwarp;
+	info->needs_signals = transport->iwarp;
 	info->needs_probes = true;
 	info->datagrams = transport->iwarp ? NULL : &datagram_calls;
 }

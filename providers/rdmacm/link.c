@@ -35,18 +35,18 @@ static void release_room(const struct cq_room *room)
 		cq_release(room->cq, room->part, room->entries);
 }
 
-/* No query tells the inline limit, so it is found by trying, once for the device. */
+/* No query tells the inline limit, so it is found by trying. */
 static struct ibv_qp *create_with_most_inline(struct transport_link *link,
 					      const struct ibv_qp_init_attr *wanted)
 {
-	for (uint32_t size = link->transport->max_inline;; size /= 2) {
+	for (uint32_t size = (uint32_t)setting(SETTING_MAX_INLINE);; size /= 2) {
 		struct ibv_qp_init_attr init = *wanted;
 		struct ibv_qp *qp;
 
 		init.cap.max_inline_data = size;
 		qp = ibv_create_qp(link->pd->verbs, &init);
 		if (qp)
-			link->max_inline = link->transport->max_inline = size;
+			link->max_inline = size;
 		if (qp || errno != EINVAL || !size)
 			return qp;
 	}
@@ -252,7 +252,8 @@ static void flush_qp(struct transport_link *link, bool was_live)
 	if (link->outlet && was_live && deadline)
 		await_last_buffer(link, deadline);
 	cq_drain(link->requests.cq);
-	while (core_requests_in_doubt(link->ep) && cq_await(link->requests.cq, deadline))
+	while (!link->transport->iwarp && core_requests_in_doubt(link->ep) &&
+	       cq_await(link->requests.cq, deadline))
 		;
 	cq_drain(link->receives.cq);
 }

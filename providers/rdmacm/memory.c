@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "dat/common/log.h"
-#include "providers/rdmacm/device.h"
+#include "providers/rdmacm/cq.h"
 
 DAT_RETURN transport_pd_alloc(struct transport *transport, struct transport_pd **result)
 {
@@ -70,29 +70,40 @@ DAT_RETURN transport_mr_register(struct transport_pd *pd, void *address, size_t 
 				 unsigned rights, struct memory_keys *keys,
 				 struct transport_mr **result)
 {
-	struct ibv_mr *mr = register_region(pd, address, length, rights);
+	struct transport_mr *mr = malloc(sizeof(*mr));
+	int error;
 
-	if (!mr && errno == EFAULT) {
-		log_error("cannot register %zu bytes at %p: they are not mapped with those rights",
-			  length, address);
-		return bad_argument(3);
-	}
 	if (!mr)
-		return system_failure(errno, DAT_RESOURCE_MEMORY_REGION, "register memory");
-	*keys = (struct memory_keys){ mr->lkey, mr->rkey };
-	*result = (struct transport_mr *)mr;
-	return DAT_SUCCESS;
+		return out_of(MEMORY);
+	*mr = (struct transport_mr){ pd->transport, register_region(pd, address, length, rights) };
+	if (mr->verbs) {
+		*keys = (struct memory_keys){ mr->verbs->lkey, mr->verbs->rkey };
+		*result = mr;
+		return DAT_SUCCESS;
+	}
+	error = errno;
+	free(mr);
+	if (error != EFAULT)
+		return system_failure(error, DAT_RESOURCE_MEMORY_REGION, "register memory");
+	log_error("cannot register %zu bytes at %p: they are not mapped with those rights", length,
+		  address);
+	return bad_argument(3);
 }
 
 DAT_RETURN transport_mr_deregister(struct transport_mr *mr)
 {
-	int error = ibv_dereg_mr(verbs_mr(mr));
+	int error = ibv_dereg_mr(mr->verbs);
 
 	/* A window is still on it: the unbind has been posted, but has not yet run. */
 	if (error == EBUSY || error == EINVAL)
 		return bad_state(LMR_IN_USE);
-	return error ? system_failure(error, DAT_RESOURCE_MEMORY_REGION, "deregister memory")
-		     : DAT_SUCCESS;
+	/* A device that was removed has taken its regions with it. */
+	if (error && error != EIO)
+		return system_failure(error, DAT_RESOURCE_MEMORY_REGION, "deregister memory");
+	/* mlx5 leaves a short message in its completion, and copies it out only when polled. */
+	cq_drain_all(mr->transport);
+	free(mr);
+	return DAT_SUCCESS;
 }
 
 DAT_RETURN transport_mw_alloc(struct transport_pd *pd, DAT_RMR_SCOPE scope,

@@ -140,6 +140,12 @@ OUT_OF_LINE bool cq_drain(struct transport_cq *cq)
 	return any;
 }
 
+void cq_drain_all(struct transport *transport)
+{
+	list_each(node, &transport->cqs)
+		cq_drain(container_of(node, struct transport_cq, siblings));
+}
+
 void transport_drain(struct transport_cq *cq)
 {
 	cq_drain(cq);

@@ -1,6 +1,7 @@
 /* Posting work requests. The consumer's segment lists go to the driver as they are. */
 #include <stdlib.h>
 
+#include "dapl/post.h"
 #include "providers/rdmacm/link.h"
 
 _Static_assert(sizeof(DAT_LMR_TRIPLET) == sizeof(struct ibv_sge) &&
@@ -33,6 +34,12 @@ static DAT_RETURN post_result(int error)
 	return DAT_SUCCESS;
 }
 
+/* irdma posts the first segment of any list that is not NULL, whatever the count. */
+static struct ibv_sge *verbs_list(const DAT_LMR_TRIPLET *segments, int count)
+{
+	return count ? (struct ibv_sge *)segments : NULL;
+}
+
 static unsigned send_flags(const struct request *request)
 {
 	return (request->signal ? IBV_SEND_SIGNALED : 0U) | (request->fence ? IBV_SEND_FENCE : 0U) |
@@ -50,7 +57,7 @@ static RARE DAT_RETURN bind_window(const struct transport_link *link, struct ibv
 				   struct window_bind *bind)
 {
 	struct ibv_mw *mw = verbs_mw(bind->mw);
-	struct ibv_mw_bind_info range = { verbs_mr(bind->mr), bind->address, bind->length,
+	struct ibv_mw_bind_info range = { bind->mr->verbs, bind->address, bind->length,
 					  remote_access(link->transport, bind->rights) };
 	DAT_RETURN ret;
 
@@ -93,7 +100,7 @@ DAT_RETURN transport_post_request(struct transport_link *link, struct work *work
 
 	wr.wr_id = (uintptr_t)work;
 	wr.next = NULL;
-	wr.sg_list = (struct ibv_sge *)request->segments;
+	wr.sg_list = verbs_list(request->segments, request->count);
 	wr.num_sge = request->count;
 	wr.opcode = opcodes[request->opcode];
 	wr.send_flags = send_flags(request);
@@ -143,31 +150,48 @@ DAT_RETURN transport_post_request(struct transport_link *link, struct work *work
 	return post(link, &wr);
 }
 
-static void fill_receive(struct ibv_recv_wr *wr, const struct transport *transport, uint64_t id,
-			 const DAT_LMR_TRIPLET *segments, int count)
+static DAT_RETURN post_receive(struct ibv_qp *qp, struct ibv_srq *srq, uint64_t id,
+			       struct ibv_sge *list, int count)
 {
-	bool pad = !count && transport->iwarp;
+	struct ibv_recv_wr wr, *refused;
 
-	wr->wr_id = id;
-	wr->next = NULL;
-	wr->sg_list = pad ? &empty_segment : (struct ibv_sge *)segments;
-	wr->num_sge = pad ? 1 : count;
+	wr.wr_id = id;
+	wr.next = NULL;
+	wr.sg_list = list;
+	wr.num_sge = count;
+	return post_result(srq ? ibv_post_srq_recv(srq, &wr, &refused)
+			       : ibv_post_recv(qp, &wr, &refused));
+}
+
+/* To some devices a receive segment of length 0 is one of 2 GiB, so those are left out. */
+static OUT_OF_LINE DAT_RETURN post_tidied_receive(const struct transport *transport,
+						  struct ibv_qp *qp, struct ibv_srq *srq,
+						  uint64_t id, const DAT_LMR_TRIPLET *segments,
+						  int count)
+{
+	DAT_LMR_TRIPLET kept[SEGMENTS_MAX];
+	int kept_count = 0;
+
+	for (int i = 0; i < count; i++)
+		if (segments[i].segment_length)
+			kept[kept_count++] = segments[i];
+	if (!kept_count && transport->iwarp)
+		return post_receive(qp, srq, id, &empty_segment, 1);
+	return post_receive(qp, srq, id, verbs_list(kept, kept_count), kept_count);
 }
 
 DAT_RETURN transport_post_receive(struct transport_link *link, struct work *work,
 				  const DAT_LMR_TRIPLET *segments, int count)
 {
-	struct ibv_recv_wr wr, *refused;
-
-	fill_receive(&wr, link->transport, (uintptr_t)work, segments, count);
-	return post_result(ibv_post_recv(link->qp, &wr, &refused));
+	if (likely(count == 1 && segments->segment_length))
+		return post_receive(link->qp, NULL, (uintptr_t)work, verbs_list(segments, 1), 1);
+	return post_tidied_receive(link->transport, link->qp, NULL, (uintptr_t)work, segments,
+				   count);
 }
 
 DAT_RETURN transport_srq_post(struct transport_srq *srq, struct work *work,
 			      const DAT_LMR_TRIPLET *segments, int count)
 {
-	struct ibv_recv_wr wr, *refused;
-
-	fill_receive(&wr, srq->pd->transport, (uintptr_t)work | SHARED_WORK_TAG, segments, count);
-	return post_result(ibv_post_srq_recv(srq->verbs, &wr, &refused));
+	return post_tidied_receive(srq->pd->transport, NULL, srq->verbs,
+				   (uintptr_t)work | SHARED_WORK_TAG, segments, count);
 }

@@ -233,3 +233,36 @@ TEST(core, lost_device_breaks_every_connection_but_a_port_down_does_not)
 		     DAT_IA_CATASTROPHIC_ERROR);
 	expect_connection(&client, DAT_CONNECTION_EVENT_BROKEN);
 }
+
+TEST(core, close_puts_a_marker_behind_the_last_unsignalled_request)
+{
+	DAT_BOOLEAN idle;
+
+	open_scripted();
+	establish();
+	post_suppressed(1);
+	CHECK_OK(dat_ep_get_status(client.ep, NULL, NULL, &idle));
+	CHECK_EQ(script.request_count, 2);
+	post_suppressed(2);
+	script.unpolled = script.requests[1];
+	CHECK_OK(dat_ep_disconnect(client.ep, DAT_CLOSE_ABRUPT_FLAG));
+	CHECK_EQ(script.request_count, 4);
+	CHECK(script.signalled[3]);
+}
+
+static void note_call(DAT_PVOID seen, DAT_EVD_HANDLE evd)
+{
+	*(atomic_int *)seen = evd ? 1 : 2;
+}
+
+TEST(core, agent_hears_when_the_last_evd_leaves)
+{
+	static atomic_int seen;
+	DAT_CNO_HANDLE cno;
+
+	open_scripted();
+	CHECK_OK(dat_cno_create(client.ia, (DAT_OS_WAIT_PROXY_AGENT){ &seen, note_call }, &cno));
+	CHECK_OK(dat_evd_modify_cno(client.cr_evd, cno));
+	CHECK_OK(dat_evd_free(client.cr_evd));
+	AWAIT(seen == 2);
+}

@@ -103,6 +103,13 @@ DAT_RETURN transport_srq_post(struct transport_srq *srq, struct work *work,
 	return transport_post_receive(NULL, work, segments, count);
 }
 
+void transport_drain(struct transport_cq *cq)
+{
+	if (script.unpolled)
+		core_succeeded(script.unpolled, 0);
+	script.unpolled = NULL;
+}
+
 /* clang-format off */
 DAT_RETURN transport_mr_deregister(struct transport_mr *mr) { return DAT_SUCCESS; }
 struct work *transport_poll(struct transport_cq *cq, uint32_t *length) { return NULL; }
@@ -117,7 +124,6 @@ void transport_close(struct transport *transport) {}
 void transport_pd_free(struct transport_pd *pd) {}
 void transport_mw_free(struct transport_mw *mw) {}
 void transport_cq_destroy(struct transport_cq *cq) {}
-void transport_drain(struct transport_cq *cq) {}
 void transport_cq_attend(struct transport_cq *cq, bool on) {}
 void transport_sleep_begin(struct transport *transport, struct transport_sleep *sleep) {}
 void transport_sleep_end(struct transport *transport, struct transport_sleep *sleep) {}

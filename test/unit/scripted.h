@@ -17,6 +17,7 @@ struct script {
 	struct work *requests[SCRIPT_LENGTH], *receives[SCRIPT_LENGTH];
 	bool signalled[SCRIPT_LENGTH];
 	int request_count, receive_count, open_links;
+	struct work *unpolled; /* has succeeded, and is reported by the next drain */
 	bool peer_reached;
 	DAT_RETURN post_result;
 };
