@@ -13,9 +13,11 @@ void connect_run(struct link *link, struct round *round)
 	time_each(link, round, connect_once);
 }
 
+/* Two endpoints' events have no order, so the link stays until the server has seen this one end. */
 void connect_finish(struct link *link)
 {
 	extra_close(link, extra_connect(link, PURPOSE_LAST_EXTRA));
+	target_finish(link);
 }
 
 void connect_serve(struct link *link)
@@ -25,6 +27,7 @@ void connect_serve(struct link *link)
 	do
 		extra_close(link, extra_accept(link, &purpose));
 	while (purpose != PURPOSE_LAST_EXTRA);
+	target_serve(link);
 }
 
 static void register_once(struct link *link)
