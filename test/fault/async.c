@@ -1,0 +1,272 @@
+/* The device's asynchronous events. Each must name its object, and leave the others alone. */
+#include <unistd.h>
+
+#include "test/fault/interposer/rdma.h"
+
+#include "test/conformance/conformance.h"
+#include "test/fault/guest.h"
+#include "test/fault/leaks.h"
+
+#define INTERNAL_ERROR DAT_ASYNC_ERROR_PROVIDER_INTERNAL_ERROR
+
+static struct side bystander, bystanders_peer;
+
+static void open_for_injection(void)
+{
+	allow_injection();
+	open_pair();
+	start_listening(&server);
+}
+
+static struct side with_own_evds(const struct side *side)
+{
+	struct side copy = *side;
+
+	copy.connect_evd = new_evd(side, 8, DAT_EVD_CONNECTION_FLAG);
+	copy.recv_evd = copy.request_evd = new_evd(side, 8, DAT_EVD_DTO_FLAG);
+	return sibling(&copy);
+}
+
+static void connect_bystanders(void)
+{
+	bystander = with_own_evds(&client);
+	bystanders_peer = with_own_evds(&server);
+	connect_sides(&bystander, &bystanders_peer);
+}
+
+static void check_nothing_else_happened(void)
+{
+	check_connected(&bystander, &bystanders_peer);
+	expect_empty(client.async_evd);
+	expect_empty(server.async_evd);
+}
+
+TEST(async, qp_errors_name_the_endpoint)
+{
+	static const enum ibv_event_type errors[] = { IBV_EVENT_QP_FATAL, IBV_EVENT_QP_REQ_ERR,
+						      IBV_EVENT_QP_ACCESS_ERR };
+
+	open_for_injection();
+	connect_bystanders();
+	for (int i = 0; i < COUNT_OF(errors); i++) {
+		connect_sides(&client, &server);
+		post_recv(&server, 0, 8, 1);
+		inject_object_event(errors[i], newest(HELD_QP));
+		expect_async(&server, DAT_ASYNC_ERROR_EP_BROKEN, server.ep, DAT_EP_OTHER_ERROR);
+		expect_connection(&server, DAT_CONNECTION_EVENT_BROKEN);
+		expect_status(server.recv_evd, 1, DAT_DTO_ERR_FLUSHED);
+		expect_connection_end(&client);
+		check_nothing_else_happened();
+		CHECK_OK(dat_ep_reset(client.ep));
+		CHECK_OK(dat_ep_reset(server.ep));
+	}
+}
+
+/* A real overflow, of a CQ that is smaller than it says. */
+TEST(async, cq_error_names_the_evd)
+{
+	DAT_CR_HANDLE cr;
+
+	open_for_injection();
+	connect_bystanders();
+	cr = request_connection(&client, &server);
+	server.request_evd = server.recv_evd = new_evd(&server, 8, DAT_EVD_DTO_FLAG);
+	replace_ep(&server, NULL);
+	quirks.cqs_overflow = true;
+	accept_connection(cr, &client, &server);
+	for (int n = 0; n < 16; n++)
+		post_recv(&server, 0, 8, n);
+	for (int n = 0; n < 16; n++)
+		post_send(&client, 0, 8, n);
+	expect_async(&server, DAT_ASYNC_ERROR_EVD_OVERFLOW, server.recv_evd, DAT_EVD_OTHER_ERROR);
+	expect_connection(&server, DAT_CONNECTION_EVENT_BROKEN);
+	expect_connection_end(&client);
+	for (int n = 0; n < 16; n++)
+		CHECK_EQ(next_event(server.recv_evd)
+				 .event_data.dto_completion_event_data.user_cookie.as_64,
+			 n);
+	expect_empty(server.recv_evd);
+	expect_empty(client.async_evd);
+	check_connected(&bystander, &bystanders_peer);
+}
+
+TEST(async, srq_error_names_the_srq)
+{
+	DAT_SRQ_HANDLE srq;
+	DAT_SRQ_PARAM param;
+
+	open_for_injection();
+	connect_bystanders();
+	new_srq(&server, 4);
+	srq = new_srq(&server, 4);
+	use_srq(&server, srq);
+	connect_sides(&client, &server);
+	inject_object_event(IBV_EVENT_SRQ_ERR, newest(HELD_SRQ));
+	expect_async(&server, INTERNAL_ERROR, srq, DAT_SRQ_OTHER_ERROR);
+	expect_async(&server, DAT_ASYNC_ERROR_EP_BROKEN, server.ep, DAT_EP_OTHER_ERROR);
+	expect_connection(&server, DAT_CONNECTION_EVENT_BROKEN);
+	CHECK_OK(dat_srq_query(srq, DAT_SRQ_FIELD_ALL, &param));
+	CHECK_EQ(param.srq_state, DAT_SRQ_STATE_ERROR);
+	check_nothing_else_happened();
+}
+
+TEST(async, another_ports_events_are_not_ours)
+{
+	open_for_injection();
+	connect_bystanders();
+	inject_port_event(IBV_EVENT_PORT_ERR, 2);
+	inject_port_event(IBV_EVENT_PORT_ACTIVE, 1);
+	expect_async(&client, DAT_HA_UP_TO_MULTI_PATH, client.ia, DAT_IA_OTHER_ERROR);
+	expect_async(&server, DAT_HA_UP_TO_MULTI_PATH, server.ia, DAT_IA_OTHER_ERROR);
+	check_nothing_else_happened();
+}
+
+/* The kernel tells every id on the interface, and only when a bond fails over. */
+TEST(async, address_change_is_told_once_to_each_ia)
+{
+	open_for_injection();
+	connect_bystanders();
+	for (int i = 0; i < count_held(HELD_CM_ID); i++)
+		inject_cm_event(RDMA_CM_EVENT_ADDR_CHANGE, held(HELD_CM_ID, i));
+	expect_async(&client, INTERNAL_ERROR, client.ia, DAT_IA_OTHER_ERROR);
+	expect_async(&server, INTERNAL_ERROR, server.ia, DAT_IA_OTHER_ERROR);
+	connect_sides(&client, &server);
+	check_nothing_else_happened();
+}
+
+TEST(async, fatal_error_breaks_every_connection)
+{
+	open_for_injection();
+	connect_sides(&client, &server);
+	post_recv(&client, 0, 8, 1);
+	inject_port_event(IBV_EVENT_DEVICE_FATAL, 0);
+	expect_async(&client, DAT_ASYNC_ERROR_IA_CATASTROPHIC, client.ia,
+		     DAT_IA_CATASTROPHIC_ERROR);
+	expect_async(&server, DAT_ASYNC_ERROR_IA_CATASTROPHIC, server.ia,
+		     DAT_IA_CATASTROPHIC_ERROR);
+	expect_connection(&client, DAT_CONNECTION_EVENT_BROKEN);
+	expect_connection(&server, DAT_CONNECTION_EVENT_BROKEN);
+	expect_status(client.recv_evd, 1, DAT_DTO_ERR_FLUSHED);
+}
+
+static void inject_errors(void)
+{
+	inject_object_event(IBV_EVENT_QP_FATAL, newest(HELD_QP));
+	inject_object_event(IBV_EVENT_CQ_ERR, newest(HELD_CQ));
+	inject_port_event(IBV_EVENT_PORT_ERR, 1);
+}
+
+/* Up to the port's, which comes last. The others' objects may have been freed first. */
+static void take_errors(const struct side *victim)
+{
+	DAT_HANDLE named;
+
+	while ((named = next_event(server.async_evd)
+				.event_data.asynch_error_event_data.dat_handle) != server.ia)
+		CHECK(named == victim->ep || named == victim->recv_evd);
+}
+
+TEST(async, errors_race_with_freeing)
+{
+	struct residue usual;
+
+	allow_injection();
+	usual = usual_residue();
+	open_pair();
+	for (int round = 0; round < 24; round++) {
+		struct side active = sibling(&client), victim = with_own_evds(&server);
+
+		connect_sides(&active, &victim);
+		post_recv(&victim, 0, 8, 1);
+		inject_errors();
+		/* Each round gives the progress thread a longer start. */
+		usleep(round * round * 5);
+		CHECK_OK(dat_ep_free(victim.ep));
+		expect_status(victim.recv_evd, 1, DAT_DTO_ERR_FLUSHED);
+		expect_empty(victim.recv_evd);
+		CHECK_OK(dat_evd_free(victim.recv_evd));
+		take_errors(&victim);
+		expect_async(&client, INTERNAL_ERROR, client.ia, DAT_IA_OTHER_ERROR);
+		expect_connection_end(&active);
+		CHECK_OK(dat_ep_free(active.ep));
+	}
+	close_pair();
+	check_residue(usual);
+}
+
+#define INTERFACE "fault0"
+#define DEVICE	  "rxe8"
+
+static bool adapter_opens(void)
+{
+	client = (struct side){ 0 };
+	if (dat_ia_open((char *)adapter, 8, &client.async_evd, &client.ia))
+		return false;
+	close_side(&client);
+	return true;
+}
+
+static void add_device(void)
+{
+	CHECK(run_program("ip link add " INTERFACE " up type veth peer name " INTERFACE "p"));
+	CHECK(run_program("ip link set " INTERFACE "p up"));
+	CHECK(run_program("ip address add 192.0.2.1/24 dev " INTERFACE));
+	CHECK(run_program("rdma link add " DEVICE " type rxe netdev " INTERFACE));
+	adapter = "ofa-v2-" INTERFACE;
+	AWAIT(adapter_opens());
+}
+
+static void remove_device(void *argument)
+{
+	(void)argument;
+	CHECK(run_program("rdma link delete " DEVICE));
+}
+
+static void expect_past_port_events(const struct side *side, unsigned number)
+{
+	DAT_EVENT event;
+
+	do {
+		event = next_event(side->async_evd);
+		CHECK_EQ(event.event_data.asynch_error_event_data.dat_handle, side->ia);
+	} while (event.event_number == INTERNAL_ERROR);
+	CHECK_EQ(event.event_number, number);
+}
+
+TEST(async, a_second_device_goes_down_and_away_without_the_first)
+{
+	struct thread remover;
+	struct waiter waiter;
+
+	need_guest();
+	open_side(&bystander);
+	open_side(&bystanders_peer);
+	connect_sides(&bystander, &bystanders_peer);
+	add_device();
+	open_connected();
+
+	CHECK(run_program("ip link set " INTERFACE " down"));
+	expect_async(&server, INTERNAL_ERROR, server.ia, DAT_IA_OTHER_ERROR);
+	CHECK(run_program("ip link set " INTERFACE " up"));
+	expect_past_port_events(&server, DAT_HA_UP_TO_MULTI_PATH);
+	while (count_events(server.async_evd))
+		expect_queued(server.async_evd, DAT_HA_UP_TO_MULTI_PATH);
+
+	post_recv(&server, 0, 8, 1);
+	start_waiter(&waiter, server.recv_evd, 1);
+	/* The kernel may hold the removal until the adapters are closed. */
+	start_thread(&remover, remove_device, NULL);
+	expect_past_port_events(&server, DAT_ASYNC_ERROR_IA_CATASTROPHIC);
+	CHECK_OK(join_waiter(&waiter));
+	CHECK_EQ(waiter.event.event_data.dto_completion_event_data.status, DAT_DTO_ERR_FLUSHED);
+	expect_connection_end(&server);
+	close_pair();
+	join_thread(&remover);
+
+	check_connected(&bystander, &bystanders_peer);
+	expect_empty(bystander.async_evd);
+	close_side(&bystander);
+	close_side(&bystanders_peer);
+	measure_residue();
+	CHECK(run_program("ip link delete " INTERFACE));
+}

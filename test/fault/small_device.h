@@ -1,0 +1,13 @@
+/* The limits of the device that small_device.c presents. */
+#ifndef REDAPL_FAULT_SMALL_DEVICE_H
+#define REDAPL_FAULT_SMALL_DEVICE_H
+
+enum {
+	SMALL_SEGMENTS = 3,
+	SMALL_READ_SEGMENTS = 1,
+	SMALL_READS = 2,
+	SMALL_QUEUE_DEPTH = 130,
+	SMALL_CQ_DEPTH = 300,
+};
+
+#endif
