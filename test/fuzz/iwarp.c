@@ -5,6 +5,7 @@
  * the consumer posts. Whatever they are, only granted memory is written or disclosed, all that the
  * provider sends is well formed, and each post and the connection end exactly once.
  */
+#include <signal.h>
 #include <stdarg.h>
 
 #include "test/fuzz/arena.h"
@@ -159,6 +160,21 @@ static bool let_provider_connect(struct input *input, unsigned options)
 		next_event(server.connect_evd).event_number == DAT_CONNECTION_EVENT_ESTABLISHED;
 	CHECK(acceptable || !session.established);
 	return session.established;
+}
+
+/* The alarm with which libFuzzer looks for hangs would interrupt these waits. */
+static bool shake_hands(struct input *input, unsigned options)
+{
+	sigset_t alarms;
+	bool under_way;
+
+	sigemptyset(&alarms);
+	sigaddset(&alarms, SIGALRM);
+	pthread_sigmask(SIG_BLOCK, &alarms, NULL);
+	under_way = options & PROVIDER_CONNECTS ? let_provider_connect(input, options)
+						: let_provider_accept(input, options);
+	pthread_sigmask(SIG_UNBLOCK, &alarms, NULL);
+	return under_way;
 }
 
 /* Keys and addresses differ from run to run, so an input names an area and a place near it. */
@@ -354,6 +370,7 @@ static void set_up(void)
 	setenv("DAPL_TCP_HOLD_MAX", "200000", false);
 	adapter = "tcp-lo";
 	open_side(&server);
+	atexit(close_pair);
 	open_arena(&server);
 	CHECK_OK(dat_rmr_create_for_ep(server.pz, &window));
 	listener = listen_as(&stand_in);
@@ -367,8 +384,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	if (!adapter)
 		set_up();
 	session = (struct session){ 0 };
-	if ((options & PROVIDER_CONNECTS ? let_provider_connect : let_provider_accept)(&input,
-										       options)) {
+	if (shake_hands(&input, options)) {
 		make_moves(&input);
 		end_connection();
 		collect_output();

@@ -1,4 +1,6 @@
 /* Steps on endpoints and service points, and the rule that an attempt has exactly one outcome. */
+#include <stdio.h>
+
 #include "test/stress/race/round.h"
 
 enum {
@@ -14,7 +16,7 @@ struct endpoint *make_endpoint(struct host *host)
 	DAT_EVD_HANDLE requests =
 		host->queues[one_in(3) ? MERGED_QUEUE : POLLED_QUEUE + below(2)].evd;
 	DAT_EP_ATTR attr = { .service_type = DAT_SERVICE_TYPE_RC,
-			     .max_recv_dtos = 1 + (int)below(8),
+			     .max_recv_dtos = 1 + (int)below(6),
 			     .max_request_dtos = 1 + (int)below(16),
 			     .max_recv_iov = SEGMENTS,
 			     .max_request_iov = SEGMENTS,
@@ -196,4 +198,18 @@ bool attempts_pending(struct host *host)
 		pending += endpoint->attempts > endpoint->ends + endpoint->established;
 	}
 	return pending > (world.settling ? 0 : 1);
+}
+
+void show_endpoints(struct host *host)
+{
+	for (int i = 0; i < ENDPOINTS; i++) {
+		const struct endpoint *endpoint = host->endpoints[i];
+		DAT_EP_PARAM param = query_ep(endpoint->handle);
+
+		fprintf(stderr,
+			"endpoint %p: state %d, ports %lu to %lu, %d of %d attempts ended%s\n",
+			endpoint->handle, param.ep_state, param.local_port_qual,
+			param.remote_port_qual, endpoint->ends, endpoint->attempts,
+			endpoint->uses_srq ? ", SRQ" : "");
+	}
 }

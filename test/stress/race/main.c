@@ -21,6 +21,7 @@ static const char usage[] =
 	"  --seconds N        begin no round after this long (default 3)\n"
 	"  --seed N           of the first round; it fixes the choices but not the scheduling\n"
 	"  --threads N        1 to 64 (default 8)\n"
+	"  --deadline N       the seconds after which a call has hung (default 60)\n"
 	"  --scratch-network  no other program uses this network, so ports may be given up\n";
 
 static struct plan plan = { .workers = 8 };
@@ -118,6 +119,7 @@ static uint64_t number_within(uint64_t least, uint64_t most)
 static bool read_options(int argc, char **argv)
 {
 	static const struct option known[] = {
+		{ "deadline", required_argument, NULL, 'd' },
 		{ "scratch-network", no_argument, NULL, 'n' },
 		{ "seconds", required_argument, NULL, 's' },
 		{ "seed", required_argument, NULL, 'r' },
@@ -128,6 +130,8 @@ static bool read_options(int argc, char **argv)
 	for (int letter; (letter = getopt_long(argc, argv, "", known, NULL)) != -1;) {
 		if (letter == 'n')
 			plan.scratch_network = true;
+		else if (letter == 'd')
+			deadline_seconds = number_within(1, 1000);
 		else if (letter == 's')
 			seconds = number_within(0, UINT32_MAX);
 		else if (letter == 'r')
@@ -147,6 +151,7 @@ int main(int argc, char **argv)
 
 	board = shared_memory(sizeof(*board));
 	board->seed = now_us();
+	deadline_seconds = 60;
 	if (!read_options(argc, argv)) {
 		fputs(usage, stderr);
 		return 2;
@@ -154,8 +159,8 @@ int main(int argc, char **argv)
 	/* Rounds wait for these timeouts, and connections that fail are no news. */
 	setenv("DAPL_ACCEPT_TIMEOUT_MS", "1000", false);
 	setenv("DAPL_DISCONNECT_TIMEOUT_MS", "100", false);
+	setenv("DAPL_ACK_TIMER", "16", false);
 	setenv("DAPL_DBG_TYPE", "1", false);
-	deadline_seconds = 60;
 	failure = watch(start_process(play));
 	if (failure)
 		printf("FAIL race: %s; --seed %" PRIu64 " --threads %u begins with that round\n",

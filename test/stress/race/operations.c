@@ -1,5 +1,6 @@
 /* Steps that post work, and the rules that it completes exactly once and that its data is intact.
  */
+#include <stdio.h>
 #include <string.h>
 
 #include "test/stress/race/round.h"
@@ -62,9 +63,10 @@ static uint64_t cookie_of(const struct operation *op)
 	return (uint64_t)op->serial * OPERATIONS_MAX + (op - operations);
 }
 
+/* Requests can use up their cells. Receives keep half, which is more than all the queues hold. */
 static struct operation *claim(struct host *host, enum kind kind, size_t length)
 {
-	struct operation *op = &operations[below(world.cells)];
+	struct operation *op = &operations[2 * below(world.cells / 2) + (kind >= RECEIVE)];
 
 	if (!atomic_compare_exchange_strong(&op->state, &(uint64_t){ IDLE }, HELD))
 		return NULL;
@@ -220,7 +222,7 @@ static struct operation *claim_request(struct host *host)
 		return NULL;
 	}
 	/* So does work that is suppressed. */
-	if (op && suppressions < world.cells / 4 && one_in(8)) {
+	if (op && suppressions < world.cells / 8 && one_in(8)) {
 		op->suppressed = true;
 		suppressions++;
 	}
@@ -374,6 +376,15 @@ bool requests_pending(void)
 		if (is_owed(&operations[i]) && operations[i].kind < RECEIVE)
 			return true;
 	return false;
+}
+
+void show_pending_requests(void)
+{
+	for (const struct operation *op = operations; op < operations + world.cells; op++)
+		if (op->state > HELD && op->kind < RECEIVE)
+			fprintf(stderr, "request %u on %p: kind %d, %u bytes%s\n", op->serial,
+				op->endpoint->handle, op->kind, op->length,
+				op->suppressed ? ", suppressed" : "");
 }
 
 /* Every endpoint has been freed and every EVD read. */

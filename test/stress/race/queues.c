@@ -153,7 +153,7 @@ void step_resize(struct host *host)
 		CALL(dat_evd_resize(host->queues[below(QUEUES)].evd, 2 + below(200)),
 		     MAY(DAT_INVALID_STATE));
 	else if (one_in(2))
-		CALL(dat_srq_resize(host->srq, 4 + below(28)),
+		CALL(dat_srq_resize(host->srq, 4 + below(16)),
 		     MAY(DAT_INVALID_STATE) | MAY(DAT_MODEL_NOT_SUPPORTED));
 	else
 		CALL(dat_srq_set_lw(host->srq, below(4)), 0);

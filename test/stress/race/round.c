@@ -3,6 +3,7 @@
 
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 enum {
 	STEPS_MAX = 12000 /* of all the workers together */
@@ -163,6 +164,19 @@ static bool serve_until_settled(void)
 	       !requests_pending();
 }
 
+static void await_settlement(void)
+{
+	for (int64_t began = now_us(); !serve_until_settled(); usleep(100)) {
+		if (now_us() - began < DEADLINE_US)
+			continue;
+		show_endpoints(&world.hosts[0]);
+		show_endpoints(&world.hosts[1]);
+		show_pending_requests();
+		fail("an attempt or a request has not ended in %u s%s", deadline_seconds,
+		     world.hazards ? ", in a round with hazards" : "");
+	}
+}
+
 static void dismiss_sleepers(void)
 {
 	for (int i = 0; i < 2; i++) {
@@ -212,7 +226,7 @@ static void settle(void)
 	world.settling = true;
 	for (int i = 0; i < 2; i++)
 		CALL(dat_cno_modify_agent(world.hosts[i].cno, DAT_OS_WAIT_PROXY_AGENT_NULL), 0);
-	AWAIT(serve_until_settled());
+	await_settlement();
 	dismiss_sleepers();
 	for (int i = 0; i < 2; i++)
 		end_connections(&world.hosts[i]);

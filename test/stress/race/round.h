@@ -105,6 +105,7 @@ void step_relisten(struct host *host);
 void on_request(struct host *host, DAT_CR_HANDLE cr);
 void on_connection_event(const DAT_EVENT *event);
 bool attempts_pending(struct host *host);
+void show_endpoints(struct host *host);
 
 /* operations.c */
 void forget_operations(void);
@@ -114,6 +115,7 @@ void step_bind(struct host *host);
 void step_replace_window(struct host *host);
 void on_completion(const DAT_EVENT *event);
 bool requests_pending(void);
+void show_pending_requests(void);
 void audit_operations(void);
 
 /* queues.c */
