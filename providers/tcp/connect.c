@@ -232,7 +232,7 @@ struct link_progress transport_link_progress(const struct transport_link *link)
 		[PHASE_REQUESTED] = "waiting for the reply",
 		[PHASE_ACCEPTED] = "waiting for the requester to be ready",
 		[PHASE_OPEN] = "connected",
-		[PHASE_ENDED] = "ended",
+		[PHASE_ENDED] = NULL, /* the reason for the end says more */
 	};
 
 	return (struct link_progress){

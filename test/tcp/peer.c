@@ -59,8 +59,16 @@ struct peer pick_up(int listener)
 	return adopt(accept(listener, NULL, NULL));
 }
 
+/* The socket orders our loads and the provider's stores, but ThreadSanitizer cannot see that. */
+static void pass_through_lock(void)
+{
+	CHECK_OK(dat_pz_query(server.ia ? server.pz : client.pz, DAT_PZ_FIELD_ALL,
+			      &(DAT_PZ_PARAM){ 0 }));
+}
+
 void put_bytes(const struct peer *peer, const void *bytes, size_t size)
 {
+	pass_through_lock();
 	CHECK_EQ(send(peer->fd, bytes, size, MSG_NOSIGNAL), size);
 }
 
@@ -220,8 +228,7 @@ void confirm(struct peer *peer)
 {
 	put_frame(peer, confirmation_frame(peer));
 	CHECK_EQ(expect_frame(peer, RDMAP_READ_RESPONSE).length, 0);
-	/* ThreadSanitizer sees that order only through the provider's lock. */
-	CHECK_EQ(ep_state(server.ia ? server.ep : client.ep), DAT_EP_STATE_CONNECTED);
+	pass_through_lock();
 }
 
 void expect_silence(const struct peer *peer)

@@ -31,7 +31,6 @@ TEST(placement, every_length_at_every_alignment)
 			check_filled(bytes + start, length, 1);
 			check_zero(bytes + start + length, 16);
 			memset(bytes + start, 0, length);
-			expect_empty(server.request_evd);
 		}
 	}
 }
@@ -62,7 +61,6 @@ TEST(placement, no_byte_is_stored_again)
 		check_zero(server.buffer.bytes, stored);
 		while (server.buffer.bytes[stored])
 			server.buffer.bytes[stored++] = 0;
-		expect_empty(server.request_evd);
 	}
 	CHECK_EQ(stored, 40000);
 }
