@@ -353,7 +353,7 @@ static void check_output(bool begins_with_reply)
 
 	if (begins_with_reply && at < end) {
 		CHECK_EQ(mpa_decode(at, end - at, MPA_REPLY, &reply), 0);
-		at = reply.data + reply.size;
+		at += MPA_HEADER_SIZE + mpa_decode(at, MPA_HEADER_SIZE, MPA_REPLY, &reply);
 	}
 	for (; end - at >= 2 && frame_size(at) <= (size_t)(end - at); at += frame_size(at)) {
 		CHECK_EQ(frame_decode_header(at, end - at, &frame, &header), FAULT_NONE);
