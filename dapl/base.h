@@ -10,6 +10,7 @@
 
 #include <dat2/dat_ib_extensions.h>
 
+#include "dat/common/shortage.h"
 #include "dat/common/status.h"
 
 #define likely(condition)   __builtin_expect(!!(condition), 1)
@@ -33,9 +34,6 @@ static inline DAT_RETURN failure(DAT_RETURN_TYPE type, DAT_RETURN_SUBTYPE subtyp
 #define bad_state(state)       failure(DAT_INVALID_STATE, DAT_INVALID_STATE_##state)
 #define out_of(resource)       failure(DAT_INSUFFICIENT_RESOURCES, DAT_RESOURCE_##resource)
 #define not_supported()	       failure(DAT_MODEL_NOT_SUPPORTED, DAT_NO_SUBTYPE)
-
-/* Logs "cannot @action" with the cause, naming the limit where @error comes from one. */
-void log_system_failure(int error, DAT_RETURN_SUBTYPE resource, const char *action);
 
 static inline DAT_RETURN system_failure(int error, DAT_RETURN_SUBTYPE resource, const char *action)
 {

@@ -1,5 +1,5 @@
 common = static_library('common',
-  'address.c', 'log.c', 'netif.c', 'netif_parameter.c', 'rdma_links.c', 'settings.c',
+  'address.c', 'log.c', 'netif.c', 'netif_parameter.c', 'rdma_links.c', 'settings.c', 'shortage.c',
   c_args: strict_args,
   gnu_symbol_visibility: 'hidden',
   include_directories: includes,

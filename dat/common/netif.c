@@ -1,6 +1,7 @@
 /* From a dat.conf parameter to the local address that an adapter uses. */
 #include "dat/common/netif.h"
 
+#include <errno.h>
 #include <ifaddrs.h>
 #include <net/if_arp.h>
 #include <netpacket/packet.h>
@@ -12,6 +13,7 @@
 #include "dat/common/log.h"
 #include "dat/common/netif_parameter.h"
 #include "dat/common/rdma_links.h"
+#include "dat/common/shortage.h"
 #include "dat/common/status.h"
 
 /* One look-up: what was asked, a snapshot of the host, and the best address so far. */
@@ -40,7 +42,8 @@ static const struct {
 	[NETIF_NOT_RDMA] = { DAT_FAILURE(DAT_INVALID_ADDRESS, DAT_INVALID_ADDRESS_UNSUPPORTED),
 			     "name an interface that rdma link shows, or use a tcp adapter" },
 	[NETIF_NO_RESOURCES] = { DAT_FAILURE(DAT_INSUFFICIENT_RESOURCES, DAT_RESOURCE_MEMORY),
-				 "check the limits on open files (ulimit -n) and memory" },
+				 "check the limits on open files (RLIMIT_NOFILE, ulimit -n) and "
+				 "memory" },
 };
 
 __attribute__((format(printf, 3, 4))) static enum netif_fault
@@ -247,9 +250,13 @@ enum netif_fault netif_lookup(const char *parameter, enum netif_kind kind, struc
 			    parameter);
 	if (getifaddrs(&search.interfaces))
 		return fail(&search, NETIF_NO_RESOURCES, "cannot list the network interfaces: %m");
+	take_shortage();
 	fault = find(&search, kind);
 	free(search.links.at);
 	freeifaddrs(search.interfaces);
+	errno = take_shortage();
+	if (errno)
+		return fail(&search, NETIF_NO_RESOURCES, "cannot examine the interfaces: %m");
 	return fault;
 }
 
@@ -272,7 +279,10 @@ bool netif_exists(const char *name)
 {
 	/* The kernel looks up what precedes an alias's colon, and sysfs may be another namespace's.
 	 */
-	return if_nametoindex(name) != 0;
+	if (if_nametoindex(name))
+		return true;
+	note_shortage();
+	return false;
 }
 
 void netif_each_rdma(void (*visit)(const char *name, void *context), void *context)
@@ -280,8 +290,10 @@ void netif_each_rdma(void (*visit)(const char *name, void *context), void *conte
 	struct netif netif;
 	struct search search = { .wanted.family = AF_UNSPEC, .found = &netif };
 
-	if (getifaddrs(&search.interfaces))
+	if (getifaddrs(&search.interfaces)) {
+		note_shortage();
 		return;
+	}
 	search.links = rdma_links_read();
 	search.links.incomplete = false; /* only what is known to work is listed */
 	for (const struct ifaddrs *each = search.interfaces; each; each = each->ifa_next) {

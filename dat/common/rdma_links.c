@@ -11,6 +11,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "dat/common/shortage.h"
+
 #define DEVICES	   "/sys/class/infiniband"
 #define PORT	   DEVICES "/%s/ports/%u"
 #define INTERFACES "/sys/class/net"
@@ -37,8 +39,10 @@ __attribute__((format(printf, 1, 2))) static struct attribute attribute(const ch
 	vsnprintf(path, sizeof(path), format, arguments);
 	va_end(arguments);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
+	if (fd < 0) {
+		note_shortage();
 		return result;
+	}
 	if (read(fd, result.text, sizeof(result.text) - 1) > 0)
 		result.text[strcspn(result.text, "\n")] = '\0';
 	close(fd);
@@ -60,6 +64,7 @@ static void add(struct rdma_links *links, const struct rdma_link *port, const ch
 			return;
 	grown = reallocarray(links->at, links->count + 1, sizeof(*grown));
 	if (!grown) {
+		note_shortage();
 		links->incomplete = true;
 		return;
 	}
@@ -117,8 +122,10 @@ static void add_inferred(struct rdma_links *links, const struct rdma_link *port)
 	DIR *interfaces = opendir(INTERFACES);
 	const struct dirent *entry;
 
-	if (!interfaces)
+	if (!interfaces) {
+		note_shortage();
 		return;
+	}
 	while ((entry = readdir(interfaces)))
 		if (is_visible(entry) &&
 		    (shares_bus_device(port, entry->d_name) || has_mac_as_gid(port, entry->d_name)))
@@ -154,6 +161,7 @@ struct rdma_links rdma_links_read(void)
 	int count = scandir(DEVICES, &devices, is_visible, versionsort);
 
 	if (count < 0) {
+		note_shortage();
 		/* A container may hide sysfs and still pass the devices through. */
 		links.incomplete = errno != ENOENT || !access("/dev/infiniband/rdma_cm", F_OK);
 		return links;
@@ -184,8 +192,10 @@ static bool stands_on(const char *upper, const char *netdev, unsigned int depth)
 		return found;
 	snprintf(path, sizeof(path), INTERFACES "/%s", upper);
 	folder = opendir(path);
-	if (!folder)
+	if (!folder) {
+		note_shortage();
 		return false;
+	}
 	while (!found && (entry = readdir(folder)))
 		found = !strncmp(entry->d_name, lower, strlen(lower)) &&
 			stands_on(entry->d_name + strlen(lower), netdev, depth + 1);

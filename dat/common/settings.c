@@ -26,7 +26,7 @@ const struct setting_info setting_table[SETTING_COUNT] = {
 	[SETTING_DBG_DEST] = { "DAPL_DBG_DEST", 1, 0, 3, "mask",
 		"Where providers log: 1 stderr, 2 syslog" },
 	[SETTING_WR_MAX] = { "DAPL_WR_MAX", SETTING_UNSET, 1, INT32_MAX, "entries",
-		"Cap on the depth of an endpoint's queues" },
+		"Cap on the queue depth that dat_ia_query reports" },
 	[SETTING_CR_BACKLOG] = { "DAPL_CR_BACKLOG", 1024, 1, 1 << 20, "requests",
 		"Unanswered requests that a service point holds, or its EVD's length if that is more" },
 	[SETTING_ACCEPT_TIMEOUT_MS] = { "DAPL_ACCEPT_TIMEOUT_MS", 60000, 1, DAY_MS, "ms",

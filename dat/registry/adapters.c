@@ -1,9 +1,13 @@
 /* The calls that take an adapter's name: list, open, and those built on opening. */
 #include <dat2/dat_ib_extensions.h>
+#include <errno.h>
 #include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "dat/common/log.h"
+#include "dat/common/shortage.h"
 #include "dat/common/status.h"
 #include "dat/registry/catalog.h"
 #include "dat/registry/library.h"
@@ -16,7 +20,7 @@
 #define QUERY_ASYNC_QLEN 8
 
 /* Read at first use, and constant from then on. */
-static struct catalog catalog;
+static struct catalog *_Atomic catalog;
 
 static __attribute__((constructor)) void choose_log_settings(void)
 {
@@ -29,22 +33,43 @@ static void log_problem(const char *problem, void *context)
 	log_error("%s", problem);
 }
 
-static void read_catalog(void)
+static DAT_RETURN report_shortage(int error, const char *action)
 {
-	catalog_read(&catalog);
-	log_trace("adapters come from %s", catalog.path[0] ? catalog.path : "the built-in list");
-	catalog_each_problem(&catalog, log_problem, NULL);
+	log_system_failure(error, DAT_RESOURCE_MEMORY, action);
+	return DAT_FAILURE(DAT_INSUFFICIENT_RESOURCES, DAT_RESOURCE_MEMORY);
 }
 
-/* Holds off cancellation while files are read and libraries loaded; returns the earlier state. */
-static int enter(void)
+/* A read that fails for want of resources is not kept, so that the next call can try again. */
+static DAT_RETURN read_catalog(void)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	int cancel_state;
+	struct catalog *fresh, *none = NULL;
+	int error;
 
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	pthread_once(&once, read_catalog);
-	return cancel_state;
+	if (catalog)
+		return DAT_SUCCESS;
+	fresh = malloc(sizeof(*fresh));
+	if (fresh)
+		catalog_read(fresh);
+	error = fresh ? fresh->error : ENOMEM;
+	if (!fresh || is_shortage(error)) {
+		free(fresh);
+		return report_shortage(error, "read dat.conf");
+	}
+	if (!atomic_compare_exchange_strong(&catalog, &none, fresh)) {
+		conf_free(&fresh->conf);
+		free(fresh);
+		return DAT_SUCCESS;
+	}
+	log_trace("adapters come from %s", fresh->path[0] ? fresh->path : "the built-in list");
+	catalog_each_problem(fresh, log_problem, NULL);
+	return DAT_SUCCESS;
+}
+
+/* Holds off cancellation while files are read and libraries loaded. */
+static DAT_RETURN enter(int *cancel_state)
+{
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, cancel_state);
+	return read_catalog();
 }
 
 struct list_output {
@@ -70,13 +95,17 @@ DAT_RETURN dat_registry_list_providers(DAT_COUNT capacity, DAT_COUNT *count,
 				       DAT_PROVIDER_INFO *list[])
 {
 	struct list_output output = { .list = list, .capacity = list ? capacity : 0 };
+	DAT_RETURN status;
 	int cancel_state;
 
 	if (!count)
 		return BAD_ARGUMENT(2);
-	cancel_state = enter();
-	catalog_each_listed(&catalog, add_to_list, &output);
+	status = enter(&cancel_state);
+	if (status == DAT_SUCCESS)
+		catalog_each_listed(catalog, add_to_list, &output);
 	pthread_setcancelstate(cancel_state, NULL);
+	if (status != DAT_SUCCESS)
+		return status;
 	*count = output.total;
 	if (capacity <= 0)
 		return BAD_ARGUMENT(1);
@@ -96,6 +125,9 @@ static DAT_RETURN load_line(const struct conf_line *line, struct registration **
 		.is_thread_safe = line->thread_safe ? DAT_TRUE : DAT_FALSE,
 	};
 
+	/* dlopen() does not set errno. */
+	if (!library.init && out_of_descriptors())
+		return report_shortage(errno, "load a provider");
 	if (!library.init) {
 		/* Without the name, so that a library missing from forty lines is said once. */
 		log_once(LOG_CLASS_WARNING, "%s; install it, or correct dat.conf", library.error);
@@ -106,9 +138,12 @@ static DAT_RETURN load_line(const struct conf_line *line, struct registration **
 	log_trace("%s: loaded a provider for %s \"%s\"", line->name, line->library,
 		  line->ia_params);
 	snprintf(info.ia_name, sizeof(info.ia_name), "%s", line->name);
+	errno = 0;
 	*registration = providers_initialise(library.init, &info, line->ia_params);
 	if (*registration)
 		return DAT_SUCCESS;
+	if (is_shortage(errno))
+		return report_shortage(errno, "register a provider");
 	log_once(LOG_CLASS_WARNING, "%s: %s did not accept the parameter \"%s\"", line->name,
 		 line->library, line->ia_params);
 	return NOT_FOUND(DAT_NAME_NOT_REGISTERED);
@@ -116,9 +151,16 @@ static DAT_RETURN load_line(const struct conf_line *line, struct registration **
 
 static DAT_RETURN load_builtin(const char *name, struct registration **registration)
 {
+	enum builtin_match match;
 	struct builtin builtin;
+	int shortage;
 
-	switch (catalog_builtin(name, &builtin)) {
+	take_shortage();
+	match = catalog_builtin(name, &builtin);
+	shortage = take_shortage();
+	if (shortage)
+		return report_shortage(shortage, "look for the adapter's interface");
+	switch (match) {
 	case BUILTIN_PRESENT:
 		return load_line(&builtin.line, registration);
 	case BUILTIN_ABSENT:
@@ -126,7 +168,7 @@ static DAT_RETURN load_builtin(const char *name, struct registration **registrat
 		break;
 	case BUILTIN_NONE:
 		log_once(LOG_CLASS_WARNING, "%s: no such adapter%s%s; dat-info lists them", name,
-			 catalog.path[0] ? " in " : "", catalog.path);
+			 catalog->path[0] ? " in " : "", catalog->path);
 		break;
 	}
 	return NOT_FOUND(DAT_NAME_NOT_REGISTERED);
@@ -135,21 +177,21 @@ static DAT_RETURN load_builtin(const char *name, struct registration **registrat
 /* The first default line whose library loads serves the name. */
 static DAT_RETURN load(const char *name, struct registration **registration)
 {
-	const struct conf_line *first = catalog_find(&catalog, name, NULL);
+	const struct conf_line *first = catalog_find(catalog, name, NULL);
 	DAT_RETURN status = NOT_FOUND(DAT_NAME_NOT_REGISTERED);
 	bool tried = false;
 
 	if (!first)
 		return load_builtin(name, registration);
 	for (const struct conf_line *line = first; line && status != DAT_SUCCESS;
-	     line = catalog_find(&catalog, name, line)) {
+	     line = catalog_find(catalog, name, line)) {
 		if (line->is_default)
 			status = load_line(line, registration);
 		tried |= line->is_default;
 	}
 	if (!tried)
 		log_once(LOG_CLASS_WARNING, "%s:%u: %s is nondefault; make it default to use it",
-			 catalog.path, first->number, name);
+			 catalog->path, first->number, name);
 	return status;
 }
 
@@ -198,7 +240,7 @@ DAT_RETURN dat_ia_openv(DAT_NAME_PTR name, DAT_COUNT async_evd_qlen, DAT_EVD_HAN
 			DAT_BOOLEAN thread_safe)
 {
 	struct registration *registration;
-	DAT_RETURN status = DAT_SUCCESS;
+	DAT_RETURN status;
 	int cancel_state;
 
 	if (!name || strnlen(name, DAT_NAME_MAX_LENGTH) == DAT_NAME_MAX_LENGTH)
@@ -212,9 +254,9 @@ DAT_RETURN dat_ia_openv(DAT_NAME_PTR name, DAT_COUNT async_evd_qlen, DAT_EVD_HAN
 		return NOT_FOUND(major != DAT_VERSION_MAJOR ? DAT_MAJOR_NOT_FOUND
 							    : DAT_MINOR_NOT_FOUND);
 	}
-	cancel_state = enter();
-	registration = providers_hold(catalog_plain_name(name));
-	if (!registration)
+	status = enter(&cancel_state);
+	registration = status == DAT_SUCCESS ? providers_hold(catalog_plain_name(name)) : NULL;
+	if (status == DAT_SUCCESS && !registration)
 		status = load(catalog_plain_name(name), &registration);
 	if (registration) {
 		status = open_held(registration, async_evd_qlen, async_evd, ia, thread_safe);

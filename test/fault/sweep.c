@@ -11,8 +11,8 @@
 #include "test/fault/leaks.h"
 
 enum {
-	/* How often these are called depends on timing, and each call is like the last. */
-	POLLING_TURNS_MAX = 4,
+	/* For polls and for reads of sysfs, where each call is like the last. */
+	REPETITIVE_TURNS_MAX = 4,
 	RUN_DEADLINE_SECONDS = 10,
 	FAILURES_SHOWN = 6,
 };
@@ -101,16 +101,17 @@ static bool run_survives(void)
 
 static int turns_of(const struct call_site *site)
 {
-	static const char *const polling[] = { "epoll_wait",	   "ppoll",
-					       "poll_cq",	   "req_notify_cq",
-					       "ibv_get_cq_event", "rdma_get_cm_event" };
+	static const char *const repetitive[] = {
+		"epoll_wait",	     "ppoll", "poll_cq", "req_notify_cq", "ibv_get_cq_event",
+		"rdma_get_cm_event", "open64"
+	};
 	int most = plan.turns ? plan.turns : site->calls;
 
 	if (plan.spared && !strcmp(site->function, plan.spared))
 		return 0;
-	for (int i = 0; i < COUNT_OF(polling); i++)
-		if (!strcmp(site->function, polling[i]))
-			most = POLLING_TURNS_MAX;
+	for (int i = 0; i < COUNT_OF(repetitive); i++)
+		if (!strcmp(site->function, repetitive[i]))
+			most = REPETITIVE_TURNS_MAX;
 	return site->calls < most ? site->calls : most;
 }
 
