@@ -31,8 +31,6 @@ struct loop {
 	bool frees_itself;
 };
 
-static _Thread_local const struct loop *current_loop;
-
 DAT_RETURN thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
 {
 	sigset_t all, before;
@@ -52,7 +50,7 @@ struct lock *loop_lock(const struct loop *loop)
 
 bool loop_is_current_thread(const struct loop *loop)
 {
-	return current_loop == loop;
+	return pthread_equal(loop->thread, pthread_self());
 }
 
 static int control(struct loop *loop, int operation, int fd, uint32_t epoll_events)
@@ -190,7 +188,6 @@ static void *run(void *argument)
 {
 	struct loop *loop = argument;
 
-	current_loop = loop;
 	pthread_setname_np(pthread_self(), "redapl");
 	lock_acquire(loop->lock);
 	while (!loop->stopping)
