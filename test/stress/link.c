@@ -20,7 +20,10 @@ static void begin(void)
 {
 	shorten_timeouts();
 	unsetenv("DAPL_ACCEPT_TIMEOUT_MS");
+	/* What a test that failed may have left. */
+	CHECK(run_program("ip link set " LINK " up"));
 	open_for_stream(&server);
+	lose_packets(&server, 0);
 }
 
 static struct connection ask_far_host(enum errand errand, DAT_TIMEOUT timeout)

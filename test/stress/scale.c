@@ -226,10 +226,10 @@ static int most_connections(void)
 	return tcp ? TCP_CONNECTIONS : RDMA_CONNECTIONS;
 }
 
-TEST(scale, ten_times_the_connections_take_at_most_twelve_times_the_memory)
+static void compare_with_a_tenth(int connections)
 {
-	const struct cost *few = measure(most_connections() / 10);
-	const struct cost *many = measure(most_connections());
+	const struct cost *few = measure(connections / 10);
+	const struct cost *many = measure(connections);
 
 	printf("ratios: time %.1f, CPU %.1f, memory %.1f\n",
 	       (double)many->elapsed_us / (double)few->elapsed_us,
@@ -238,8 +238,13 @@ TEST(scale, ten_times_the_connections_take_at_most_twelve_times_the_memory)
 	CHECK_AT_MOST(many->memory_kib, 12 * few->memory_kib);
 }
 
+TEST(scale, ten_times_the_connections_take_at_most_twelve_times_the_memory)
+{
+	compare_with_a_tenth(most_connections());
+}
+
 TEST(scale, a_thousand_connects_at_once_to_a_slow_acceptor_all_succeed)
 {
 	storm = true;
-	measure(STORM);
+	compare_with_a_tenth(STORM);
 }
