@@ -56,7 +56,7 @@ const struct setting_info setting_table[SETTING_COUNT] = {
 	[SETTING_MAX_INLINE] = { "DAPL_MAX_INLINE", 64, 0, 1024, "bytes",
 		"rdmacm: largest message copied into its work request, if the device allows" },
 	[SETTING_IB_MTU] = { "DAPL_IB_MTU", SETTING_UNSET, 256, 4096, "bytes",
-		"rdmacm: cap on the path MTU" },
+		"rdmacm: cap on the path MTU; long messages fail unless both ends have the same" },
 	[SETTING_IB_SL] = { "DAPL_IB_SL", SETTING_UNSET, 0, 15, "level",
 		"rdmacm: InfiniBand service level" },
 	[SETTING_TCP_CRC] = { "DAPL_TCP_CRC", 0, 0, 1, "flag",

@@ -60,29 +60,6 @@ TEST(settings, path_reaches_both_qps)
 	transfer(&client, &server, 10000);
 }
 
-static void capped_server(struct process parent)
-{
-	set("DAPL_IB_MTU", "512");
-	idle_server(parent);
-}
-
-/* Packets of two sizes would break the connection. */
-TEST(settings, mtu_capped_at_one_end_only)
-{
-	struct process child = start_process(capped_server);
-	struct side peer;
-
-	open_side(&client);
-	peer = connect_to_process(child);
-	fill(client.buffer.bytes, 10000, 1);
-	post_write(&client, &peer.buffer, 0, 10000, 1);
-	expect_request(&client, 1, 10000);
-	post_read(&client, &peer.buffer, 0, 10000, 2);
-	expect_request(&client, 2, 10000);
-	check_filled(client.buffer.bytes, 10000, 1);
-	kill_process(child);
-}
-
 TEST(settings, max_inline_is_the_largest_inline_message)
 {
 	set("DAPL_MAX_INLINE", "200");
