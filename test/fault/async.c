@@ -233,7 +233,7 @@ static void expect_past_port_events(const struct side *side, unsigned number)
 	CHECK_EQ(event.event_number, number);
 }
 
-TEST(async, a_second_device_goes_down_and_away_without_the_first)
+TEST(second_device, goes_down_and_away_without_the_first)
 {
 	struct thread remover;
 	struct waiter waiter;

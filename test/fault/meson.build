@@ -11,8 +11,10 @@ if have_rdma_core
   # The wrappers find the real functions by name, which the linker cannot see.
   fault_deps += declare_dependency(link_args: ['-Wl,--no-as-needed', '-libverbs', '-lrdmacm'],
     dependencies: [ibverbs, rdmacm])
-  shared_module('small-device', 'small_device.c', c_args: interposer_args,
-    include_directories: includes, dependencies: fault_deps, override_options: ['b_lto=false'])
+  foreach name, size : {'tiny-device': [], 'small-device': ['-DFOR_CONFORMANCE']}
+    shared_module(name, 'small_device.c', c_args: interposer_args + size,
+      include_directories: includes, dependencies: fault_deps, override_options: ['b_lto=false'])
+  endforeach
 endif
 
 interposer = shared_library('interposer', interposer_sources, c_args: interposer_args,

@@ -1,5 +1,4 @@
 /* The scenarios in which each call is failed in turn. */
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,21 +16,23 @@ static void open_and_close(void)
 	close_session();
 }
 
+TEST(failing, open)
+{
+	sweep((struct sweep){ .scenario = open_and_close, .stages = OPENING });
+}
+
 static void sweep_first_open(const char *dat_conf)
 {
 	use_dat_conf(dat_conf);
 	sweep((struct sweep){ open_and_close, OPENING, .first_use = true });
 }
 
-TEST(failing, first_open_of_a_name_in_dat_conf)
+/* Loading is the same for both providers, and slow in an emulator. */
+TEST(tcp_failing, first_open_of_a_name_in_dat_conf)
 {
-	bool tcp = !strncmp(adapter, "tcp-", 4);
-	char line[128];
-
-	snprintf(line, sizeof(line), "ours u2.0 nonthreadsafe default %s dapl.2.0 \"%s 0\" \"\"\n",
-		 tcp ? "libdapltcp.so.2" : "libdaplofa.so.2", strrchr(adapter, '-') + 1);
 	adapter = "ours";
-	sweep_first_open(line);
+	sweep_first_open(
+		"ours u2.0 nonthreadsafe default libdapltcp.so.2 dapl.2.0 \"lo 0\" \"\"\n");
 }
 
 TEST(tcp_failing, first_open_of_a_built_in_name)
