@@ -216,12 +216,6 @@ static void add_device(void)
 	AWAIT(adapter_opens());
 }
 
-static void remove_device(void *argument)
-{
-	(void)argument;
-	CHECK(run_program("rdma link delete " DEVICE));
-}
-
 static void expect_past_port_events(const struct side *side, unsigned number)
 {
 	DAT_EVENT event;
@@ -233,12 +227,10 @@ static void expect_past_port_events(const struct side *side, unsigned number)
 	CHECK_EQ(event.event_number, number);
 }
 
-TEST(second_device, goes_down_and_away_without_the_first)
+static void lose_second_device(struct process remover)
 {
-	struct thread remover;
 	struct waiter waiter;
 
-	need_guest();
 	open_side(&bystander);
 	open_side(&bystanders_peer);
 	connect_sides(&bystander, &bystanders_peer);
@@ -254,19 +246,29 @@ TEST(second_device, goes_down_and_away_without_the_first)
 
 	post_recv(&server, 0, 8, 1);
 	start_waiter(&waiter, server.recv_evd, 1);
-	/* The kernel may hold the removal until the adapters are closed. */
-	start_thread(&remover, remove_device, NULL);
+	meet(remover);
 	expect_past_port_events(&server, DAT_ASYNC_ERROR_IA_CATASTROPHIC);
 	CHECK_OK(join_waiter(&waiter));
 	CHECK_EQ(waiter.event.event_data.dto_completion_event_data.status, DAT_DTO_ERR_FLUSHED);
 	expect_connection_end(&server);
 	close_pair();
-	join_thread(&remover);
 
 	check_connected(&bystander, &bystanders_peer);
 	expect_empty(bystander.async_evd);
 	close_side(&bystander);
 	close_side(&bystanders_peer);
 	measure_residue();
+}
+
+TEST(second_device, goes_down_and_away_without_the_first)
+{
+	struct process user;
+
+	need_guest();
+	user = start_process(lose_second_device);
+	meet(user);
+	/* This returns when the user exits: librdmacm keeps the device open until then. */
+	CHECK(run_program("rdma link delete " DEVICE));
+	join_process(user);
 	CHECK(run_program("ip link delete " INTERFACE));
 }
