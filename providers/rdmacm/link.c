@@ -44,6 +44,7 @@ static struct ibv_qp *create_with_most_inline(struct transport_link *link,
 		struct ibv_qp *qp;
 
 		init.cap.max_inline_data = size;
+		errno = EINVAL; /* not every driver sets it */
 		qp = ibv_create_qp(link->pd->verbs, &init);
 		if (qp)
 			link->max_inline = size;

@@ -91,7 +91,9 @@ void transport_cq_attend(struct transport_cq *cq, bool on)
 
 void transport_sleep_begin(struct transport *transport, struct transport_sleep *sleep)
 {
-	enum arming wanted = sleep->solicited_only ? ARMED_FOR_SOLICITED : ARMED;
+	/* Soft-iWARP never fires a CQ that is armed for solicited completions. */
+	enum arming wanted =
+		sleep->solicited_only && !transport->iwarp ? ARMED_FOR_SOLICITED : ARMED;
 	struct transport_cq *cq = sleep->cq;
 
 	if (!cq || transport->lost)

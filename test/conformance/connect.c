@@ -209,6 +209,18 @@ TEST(connect, times_out_and_logs_the_peer_and_the_stage)
 	expect_failure_then_reuse(DAT_CONNECTION_EVENT_TIMED_OUT);
 }
 
+/* An iWARP requester cannot withdraw, so there the connection is made and then ends at once. */
+static void expect_stale_accept(void)
+{
+	DAT_EVENT event = next_event(server.connect_evd);
+
+	if (on_fabric("iWARP") && event.event_number == DAT_CONNECTION_EVENT_ESTABLISHED)
+		expect_connection_end(&server);
+	else
+		CHECK_EQ(event.event_number, DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR);
+	CHECK_EQ(event.event_data.connect_event_data.ep_handle, server.ep);
+}
+
 TEST(connect, accept_after_the_timeout_fails)
 {
 	DAT_CR_HANDLE cr;
@@ -217,7 +229,7 @@ TEST(connect, accept_after_the_timeout_fails)
 	cr = let_time_out();
 	post_recv(&server, 0, 8, 2);
 	CHECK_OK(dat_cr_accept(cr, server.ep, 0, NULL));
-	expect_connection(&server, DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR);
+	expect_stale_accept();
 	expect_status(server.recv_evd, 2, DAT_DTO_ERR_FLUSHED);
 	CHECK_OK(dat_ep_reset(server.ep));
 	expect_failure_then_reuse(DAT_CONNECTION_EVENT_TIMED_OUT);
@@ -263,7 +275,7 @@ TEST(connect, abort_leaves_a_request_that_cannot_be_accepted)
 	cr = request_connection(&client, &server);
 	CHECK_OK(dat_ep_disconnect(client.ep, DAT_CLOSE_GRACEFUL_FLAG));
 	CHECK_OK(dat_cr_accept(cr, server.ep, 0, NULL));
-	expect_connection(&server, DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR);
+	expect_stale_accept();
 	CHECK_OK(dat_ep_reset(server.ep));
 	expect_failure_then_reuse(DAT_CONNECTION_EVENT_DISCONNECTED);
 }

@@ -121,7 +121,8 @@ TEST(ia, limits_suit_real_programs)
 	CHECK_AT_LEAST(limits->max_rdma_size, 8 * MIB);
 	CHECK_AT_LEAST(limits->max_lmr_block_size, 8 * MIB);
 	CHECK_EQ(limits->zb_supported, DAT_FALSE);
-	CHECK_EQ(limits->extension_supported, DAT_EXTENSION_IB);
+	CHECK_EQ(limits->extension_supported,
+		 has_feature(DAT_IB_ATTR_IMMED_DATA) ? DAT_EXTENSION_IB : DAT_EXTENSION_NONE);
 	CHECK_EQ(limits->extension_version, DAT_IB_EXTENSION_VERSION);
 }
 

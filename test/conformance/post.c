@@ -209,6 +209,12 @@ static void start_solicited_wait(void)
 TEST(flags, solicited_wait_sleeps_until_a_solicited_send)
 {
 	start_solicited_wait();
+	if (on_fabric("iWARP")) {
+		close_pair();
+		join_waiter(&waiter);
+		exclude("on iWARP every receive wakes a sleeper: Soft-iWARP cannot tell them "
+			"apart");
+	}
 	post_send(&client, 0, 8, 1);
 	expect_request(&client, 1, 8);
 	expect_still_waiting(&waiter);
