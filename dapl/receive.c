@@ -77,7 +77,7 @@ static OUT_OF_LINE DAT_RETURN post_any(DAT_EP_HANDLE handle, DAT_COUNT count,
 				       DAT_COMPLETION_FLAGS flags, bool claimed)
 {
 	struct ep *ep HELD_BRIEFLY = hold_claimed(handle, DAT_HANDLE_TYPE_EP, claimed);
-	uint32_t length = 0;
+	struct checked_segments checked;
 	struct work *work;
 	DAT_RETURN ret;
 
@@ -86,15 +86,15 @@ static OUT_OF_LINE DAT_RETURN post_any(DAT_EP_HANDLE handle, DAT_COUNT count,
 	ret = admit_receive(ep, flags);
 	if (!ret)
 		ret = check_segments(ep->pz, segments, count, ep->receives.segments,
-				     DAT_MEM_PRIV_LOCAL_WRITE_FLAG, &length);
+				     DAT_MEM_PRIV_LOCAL_WRITE_FLAG, &checked);
 	if (ret)
 		return ret;
-	work = record(ep, cookie, length);
+	work = record(ep, cookie, checked.length);
 	work->flags = (uint8_t)(flags & WORK_QUIET);
 	if (ep->link)
-		ret = hand_over(ep, work, segments, count);
+		ret = hand_over(ep, work, checked.list, checked.count);
 	else
-		keep_or_flush(ep, work, segments, count);
+		keep_or_flush(ep, work, checked.list, checked.count);
 	ep_check_watermarks(ep);
 	return ret;
 }

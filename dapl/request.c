@@ -131,13 +131,14 @@ static inline DAT_RETURN check_remote(struct request *request, const DAT_RMR_TRI
 	return DAT_SUCCESS;
 }
 
-static inline DAT_RETURN transfer(struct ep *ep, struct request *request,
+static inline DAT_RETURN transfer(struct ep *ep, struct request request,
 				  const DAT_RMR_TRIPLET *remote, DAT_DTO_COOKIE cookie,
 				  DAT_COMPLETION_FLAGS flags)
 {
-	enum opcode opcode = request->opcode;
+	enum opcode opcode = request.opcode;
 	bool sends =
 		opcode == OP_SEND || opcode == OP_SEND_INVALIDATE || opcode == OP_SEND_DATAGRAM;
+	struct checked_segments checked;
 	DAT_RETURN ret;
 
 	if (unlikely(!is_usual(ep, flags) || opcode == OP_SEND_DATAGRAM)) {
@@ -145,13 +146,16 @@ static inline DAT_RETURN transfer(struct ep *ep, struct request *request,
 		if (ret)
 			return ret;
 	}
-	ret = check_segments(ep->pz, request->segments, request->count, ep->requests.segments,
-			     fetches(opcode) ? DAT_MEM_PRIV_LOCAL_WRITE_FLAG : 0, &request->length);
+	ret = check_segments(ep->pz, request.segments, request.count, ep->requests.segments,
+			     fetches(opcode) ? DAT_MEM_PRIV_LOCAL_WRITE_FLAG : 0, &checked);
+	request.segments = checked.list;
+	request.count = checked.count;
+	request.length = checked.length;
 	if (!ret && !sends)
-		ret = check_remote(request, remote);
+		ret = check_remote(&request, remote);
 	if (unlikely(ret))
 		return ret;
-	return submit_or_flush(ep, new_transfer(ep, request, cookie, flags), request, flags);
+	return submit_or_flush(ep, new_transfer(ep, &request, cookie, flags), &request, flags);
 }
 
 DAT_RETURN post_transfer(struct ep *ep, struct request *request, const DAT_RMR_TRIPLET *remote,
@@ -160,7 +164,7 @@ DAT_RETURN post_transfer(struct ep *ep, struct request *request, const DAT_RMR_T
 	if (fetches(request->opcode) && !ep->attr.max_rdma_read_out &&
 	    ep->state == DAT_EP_STATE_CONNECTED)
 		return out_of(CREDITS);
-	return transfer(ep, request, remote, cookie, flags);
+	return transfer(ep, *request, remote, cookie, flags);
 }
 
 /* Always signalled: the RMR's state is in doubt until the device reports. */
@@ -262,7 +266,7 @@ HOT_PATH DAT_RETURN ep_post_write(DAT_EP_HANDLE handle, DAT_COUNT count, DAT_LMR
 	struct ep *ep HELD_BRIEFLY = hold_briefly(handle, DAT_HANDLE_TYPE_EP);
 	struct request request = { .opcode = OP_WRITE, .segments = segments, .count = count };
 
-	return likely(ep) ? transfer(ep, &request, remote, cookie, flags) : bad_handle(EP);
+	return likely(ep) ? transfer(ep, request, remote, cookie, flags) : bad_handle(EP);
 }
 
 DAT_RETURN ep_post_send_with_invalidate(DAT_EP_HANDLE handle, DAT_COUNT count,

@@ -95,7 +95,7 @@ HOT_PATH DAT_RETURN srq_post_receive(DAT_SRQ_HANDLE handle, DAT_COUNT count,
 {
 	struct srq *srq HELD_BRIEFLY = hold_briefly(handle, DAT_HANDLE_TYPE_SRQ);
 	struct work *work;
-	uint32_t length;
+	struct checked_segments checked;
 	DAT_RETURN ret;
 
 	if (!srq)
@@ -105,13 +105,13 @@ HOT_PATH DAT_RETURN srq_post_receive(DAT_SRQ_HANDLE handle, DAT_COUNT count,
 	if (srq->queue.used >= srq->depth)
 		return out_of(CREDITS);
 	ret = check_segments(srq->pz, segments, count, srq->queue.segments,
-			     DAT_MEM_PRIV_LOCAL_WRITE_FLAG, &length);
+			     DAT_MEM_PRIV_LOCAL_WRITE_FLAG, &checked);
 	if (ret)
 		return ret;
 	work = queue_take_slot(&srq->queue);
 	work->cookie = cookie;
 	srq->available++;
-	ret = transport_srq_post(srq->transport, work, segments, count);
+	ret = transport_srq_post(srq->transport, work, checked.list, checked.count);
 	if (ret) {
 		srq->available--;
 		queue_return_slot(&srq->queue, work);

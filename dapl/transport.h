@@ -264,7 +264,7 @@ void transport_accept(struct transport_link *link, struct transport_request *req
 /* @data is NULL when it is not the consumer who rejects. */
 void transport_reject(struct transport_request *request, const struct private_data *data);
 
-/* Posting. Segment lists are the consumer's, valid only during the call. */
+/* Posting. A list is valid only during the call, and has no empty segment. */
 
 enum opcode {
 	OP_SEND,
@@ -290,7 +290,7 @@ struct window_bind {
 
 struct request {
 	enum opcode opcode;
-	const DAT_LMR_TRIPLET *segments; /* some may be empty, with any key */
+	const DAT_LMR_TRIPLET *segments;
 	int count;
 	uint32_t length; /* of all the segments */
 	bool signal;

@@ -120,6 +120,21 @@ static int query_device(struct transport *transport)
 	return 0;
 }
 
+/*
+ * Soft-iWARP's library mistakes a queue that the kernel maps at offset 0x90000 for a failure, which
+ * strikes at about the seventieth QP. A first mapping that reaches past that offset hides it.
+ */
+static void cover_bad_offset(struct transport *transport)
+{
+	enum {
+		SOFT_IWARP_VENDOR = 0x626d74,
+		COVERING_ENTRIES = 16384
+	};
+
+	if (transport->limits.vendor_id == SOFT_IWARP_VENDOR)
+		transport->cover = ibv_create_cq(transport->verbs, COVERING_ENTRIES, NULL, NULL, 0);
+}
+
 static DAT_RETURN open_verbs(struct transport *transport)
 {
 	int error;
@@ -130,6 +145,7 @@ static DAT_RETURN open_verbs(struct transport *transport)
 	error = query_device(transport);
 	if (error)
 		return system_failure(error, DAT_RESOURCE_DEVICE, "query the RDMA device");
+	cover_bad_offset(transport);
 	return start_watching(transport, &transport->async_watch, transport->verbs->async_fd,
 			      async_ready);
 }
@@ -188,6 +204,8 @@ void transport_put(struct transport *transport)
 {
 	if (--transport->references)
 		return;
+	if (transport->cover)
+		ibv_destroy_cq(transport->cover);
 	if (transport->verbs)
 		ibv_close_device(transport->verbs);
 	if (transport->channel)

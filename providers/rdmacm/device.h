@@ -30,6 +30,7 @@ struct transport {
 
 	/* Not librdmacm's context, whose asynchronous events every user in the process shares. */
 	struct ibv_context *verbs;
+	struct ibv_cq *cover; /* never used: see cover_bad_offset() */
 	struct watch async_watch;
 	struct ibv_device_attr limits;
 	struct ibv_port_attr port;

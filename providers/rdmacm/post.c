@@ -1,7 +1,7 @@
 /* Posting work requests. The consumer's segment lists go to the driver as they are. */
+#include <errno.h>
 #include <stdlib.h>
 
-#include "dapl/post.h"
 #include "providers/rdmacm/link.h"
 
 _Static_assert(sizeof(DAT_LMR_TRIPLET) == sizeof(struct ibv_sge) &&
@@ -34,6 +34,23 @@ static DAT_RETURN post_result(int error)
 	return DAT_SUCCESS;
 }
 
+/* An iWARP QP refuses work once its connection is gone. The core flushes that work, like the rest.
+ */
+static RARE DAT_RETURN post_refused(struct transport_link *link, int error)
+{
+	if (!link->transport->iwarp || abs(error) == ENOMEM || link->stage < STAGE_ESTABLISHED)
+		return post_result(error);
+	cq_drain(link->requests.cq);
+	cq_drain(link->receives.cq);
+	link_fail(link, LINK_DISCONNECTED, "the device takes no more work on it");
+	return DAT_SUCCESS;
+}
+
+static DAT_RETURN link_result(struct transport_link *link, int error)
+{
+	return likely(!error) ? DAT_SUCCESS : post_refused(link, error);
+}
+
 /* irdma posts the first segment of any list that is not NULL, whatever the count. */
 static struct ibv_sge *verbs_list(const DAT_LMR_TRIPLET *segments, int count)
 {
@@ -46,14 +63,14 @@ static unsigned send_flags(const struct request *request)
 	       (request->solicited ? IBV_SEND_SOLICITED : 0U);
 }
 
-static DAT_RETURN post(const struct transport_link *link, struct ibv_send_wr *wr)
+static DAT_RETURN post(struct transport_link *link, struct ibv_send_wr *wr)
 {
 	struct ibv_send_wr *refused;
 
-	return post_result(ibv_post_send(link->qp, wr, &refused));
+	return link_result(link, ibv_post_send(link->qp, wr, &refused));
 }
 
-static RARE DAT_RETURN bind_window(const struct transport_link *link, struct ibv_send_wr *wr,
+static RARE DAT_RETURN bind_window(struct transport_link *link, struct ibv_send_wr *wr,
 				   struct window_bind *bind)
 {
 	struct ibv_mw *mw = verbs_mw(bind->mw);
@@ -150,48 +167,31 @@ DAT_RETURN transport_post_request(struct transport_link *link, struct work *work
 	return post(link, &wr);
 }
 
-static DAT_RETURN post_receive(struct ibv_qp *qp, struct ibv_srq *srq, uint64_t id,
-			       struct ibv_sge *list, int count)
+static void fill_receive(struct ibv_recv_wr *wr, const struct transport *transport, uint64_t id,
+			 const DAT_LMR_TRIPLET *segments, int count)
 {
-	struct ibv_recv_wr wr, *refused;
+	bool pad = !count && transport->iwarp;
 
-	wr.wr_id = id;
-	wr.next = NULL;
-	wr.sg_list = list;
-	wr.num_sge = count;
-	return post_result(srq ? ibv_post_srq_recv(srq, &wr, &refused)
-			       : ibv_post_recv(qp, &wr, &refused));
-}
-
-/* To some devices a receive segment of length 0 is one of 2 GiB, so those are left out. */
-static OUT_OF_LINE DAT_RETURN post_tidied_receive(const struct transport *transport,
-						  struct ibv_qp *qp, struct ibv_srq *srq,
-						  uint64_t id, const DAT_LMR_TRIPLET *segments,
-						  int count)
-{
-	DAT_LMR_TRIPLET kept[SEGMENTS_MAX];
-	int kept_count = 0;
-
-	for (int i = 0; i < count; i++)
-		if (segments[i].segment_length)
-			kept[kept_count++] = segments[i];
-	if (!kept_count && transport->iwarp)
-		return post_receive(qp, srq, id, &empty_segment, 1);
-	return post_receive(qp, srq, id, verbs_list(kept, kept_count), kept_count);
+	wr->wr_id = id;
+	wr->next = NULL;
+	wr->sg_list = pad ? &empty_segment : verbs_list(segments, count);
+	wr->num_sge = pad ? 1 : count;
 }
 
 DAT_RETURN transport_post_receive(struct transport_link *link, struct work *work,
 				  const DAT_LMR_TRIPLET *segments, int count)
 {
-	if (likely(count == 1 && segments->segment_length))
-		return post_receive(link->qp, NULL, (uintptr_t)work, verbs_list(segments, 1), 1);
-	return post_tidied_receive(link->transport, link->qp, NULL, (uintptr_t)work, segments,
-				   count);
+	struct ibv_recv_wr wr, *refused;
+
+	fill_receive(&wr, link->transport, (uintptr_t)work, segments, count);
+	return link_result(link, ibv_post_recv(link->qp, &wr, &refused));
 }
 
 DAT_RETURN transport_srq_post(struct transport_srq *srq, struct work *work,
 			      const DAT_LMR_TRIPLET *segments, int count)
 {
-	return post_tidied_receive(srq->pd->transport, NULL, srq->verbs,
-				   (uintptr_t)work | SHARED_WORK_TAG, segments, count);
+	struct ibv_recv_wr wr, *refused;
+
+	fill_receive(&wr, srq->pd->transport, (uintptr_t)work | SHARED_WORK_TAG, segments, count);
+	return post_result(ibv_post_srq_recv(srq->verbs, &wr, &refused));
 }

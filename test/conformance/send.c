@@ -39,8 +39,6 @@ TEST(send, with_no_segments)
 TEST(send, into_a_receive_with_no_segments)
 {
 	open_pair();
-	if (on_fabric("iWARP"))
-		exclude("Soft-iWARP refuses a receive with no segments");
 	CHECK_OK(dat_ep_post_recv(server.ep, 0, NULL, COOKIE(1), 0));
 	connect_sides(&client, &server);
 	CHECK_OK(dat_ep_post_recv(server.ep, 0, NULL, COOKIE(2), 0));

@@ -6,7 +6,7 @@
 # reads NAME=TEXT VALUE [WARNING]
 reads() { gives 0 "$2" "${3:+$(one_line "$1 $3")}" env "$1" show-common "${1%%=*}"; }
 
-check 'a default' reads DAPL_ACK_RETRY= 7
+check 'a default' reads DAPL_ACK_RETRY= 6
 check 'a default left to the device' reads DAPL_IB_SL= -1
 check 'zero' reads DAPL_ACK_RETRY=0 0
 check 'hexadecimal' reads DAPL_DBG_LEVEL=0xffffffff 4294967295
