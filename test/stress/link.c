@@ -101,8 +101,17 @@ static DAT_EVENT_NUMBER end_by(struct connection *connection, int64_t due)
 	return number;
 }
 
+/* netem cuts only one way, so the far host may give up first and be heard to say so. */
+static void expect_broken_by(struct connection *connection, int64_t due, bool far_is_heard)
+{
+	DAT_EVENT_NUMBER number = end_by(connection, due);
+
+	if (!far_is_heard || number != DAT_CONNECTION_EVENT_DISCONNECTED)
+		CHECK_EQ(number, DAT_CONNECTION_EVENT_BROKEN);
+}
+
 /* Connections of each kind end in the stated time, and once the link is mended a new one works. */
-static void survive(void (*set_cut)(bool cut))
+static void survive(void (*set_cut)(bool cut), bool far_is_heard)
 {
 	struct connection idle = connect_far(STAY_IDLE), blocked = connect_far(STAY_IDLE);
 	struct connection out = connect_far(RECEIVE_STREAM), in = connect_far(SEND_STREAM);
@@ -119,10 +128,10 @@ static void survive(void (*set_cut)(bool cut))
 	outcome = end_by(&attempt, now_us() + HANDSHAKE_TIMEOUT);
 	if (outcome != DAT_CONNECTION_EVENT_TIMED_OUT)
 		CHECK_EQ(outcome, DAT_CONNECTION_EVENT_UNREACHABLE);
-	CHECK_EQ(end_by(&idle, due), DAT_CONNECTION_EVENT_BROKEN);
-	CHECK_EQ(end_by(&blocked, due), DAT_CONNECTION_EVENT_BROKEN);
-	CHECK_EQ(end_by(&out, due), DAT_CONNECTION_EVENT_BROKEN);
-	CHECK_EQ(end_by(&in, due), DAT_CONNECTION_EVENT_BROKEN);
+	expect_broken_by(&idle, due, far_is_heard);
+	expect_broken_by(&blocked, due, far_is_heard);
+	expect_broken_by(&out, due, far_is_heard);
+	expect_broken_by(&in, due, far_is_heard);
 	set_cut(false);
 	fresh = connect_far(RECEIVE_STREAM);
 	send_messages(&fresh, STREAM_DEPTH);
@@ -137,7 +146,7 @@ TEST(link, partitioned)
 {
 	begin();
 	connect_bystander();
-	survive(set_partitioned);
+	survive(set_partitioned, !on_tcp(&server));
 }
 
 static void set_down(bool down)
@@ -154,5 +163,5 @@ TEST(link, down)
 	/* An RDMA port that is down carries nothing, even within its host. */
 	if (on_tcp(&server))
 		connect_bystander();
-	survive(set_down);
+	survive(set_down, false);
 }
