@@ -128,7 +128,7 @@ static void cover_bad_offset(struct transport *transport)
 {
 	enum {
 		SOFT_IWARP_VENDOR = 0x626d74,
-		COVERING_ENTRIES = 16384
+		COVERING_ENTRIES = 32768 /* of 32 bytes */
 	};
 
 	if (transport->limits.vendor_id == SOFT_IWARP_VENDOR)
