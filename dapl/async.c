@@ -48,6 +48,8 @@ void core_device_event(struct device *device, enum device_event event)
 {
 	log_warning("adapter %s: %s", address_format(&device->address).text,
 		    device_events[event].words);
+	if (event == DEVICE_PORT_DOWN || event == DEVICE_PORT_UP)
+		device->port_down = event == DEVICE_PORT_DOWN;
 	list_each(ia_node, &device->ias) {
 		struct ia *ia = object_of(ia_node, struct ia);
 

@@ -121,7 +121,7 @@ static OUT_OF_LINE void complete_with_care(const struct completion *completion)
 {
 	struct work *work = completion->work;
 	struct queue *queue = work->queue;
-	bool shared = object_is(queue->owner, DAT_HANDLE_TYPE_SRQ);
+	bool shared = completion->srq_user;
 	struct ep *ep = shared ? completion->srq_user : (struct ep *)queue->owner;
 
 	if (shared)

@@ -297,9 +297,12 @@ static void tick(struct timer *timer)
 	if (connection->ended) {
 		finish(ep, connection->end, connection->why);
 	} else if (time_now() >= connection->close_deadline) {
-		finish(ep, ON_DISCONNECTED,
-		       draining ? "closed with requests unfinished"
-				: "the device flushed its work");
+		if (draining)
+			finish(ep, ON_DISCONNECTED, "closed with requests unfinished");
+		else if (ep->object.device->port_down)
+			finish(ep, ON_FAILURE, "the local port is down");
+		else
+			finish(ep, ON_DISCONNECTED, "the device flushed its work");
 	} else if (draining) {
 		keep_draining(ep);
 	} else if (ep->state == DAT_EP_STATE_CONNECTED) {

@@ -99,6 +99,7 @@ DAT_RETURN device_open(struct device *device)
 	if (ret)
 		return ret;
 	memset(&device->info, 0, sizeof(device->info));
+	device->port_down = false;
 	return transport_open(device, device->loop, &device->address, &device->info,
 			      &device->transport);
 }

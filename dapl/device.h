@@ -28,6 +28,7 @@ struct device {
 	struct loop *loop;
 	struct transport *transport;
 	struct transport_info info;
+	bool port_down;
 	struct notice *spare_notices;
 	int spare_wake_fds[SPARE_WAKE_FDS];
 	int spare_wake_count;

@@ -73,6 +73,17 @@ TEST(core, flush_with_no_reason_ends_as_disconnected)
 	expect_connection(&client, DAT_CONNECTION_EVENT_DISCONNECTED);
 }
 
+TEST(core, flush_while_the_port_is_down_ends_as_broken)
+{
+	open_scripted();
+	establish();
+	post_recv(&client, 0, 8, 1);
+	AS_DEVICE(core_device_event(script.device, DEVICE_PORT_DOWN));
+	complete(script.receives[0], DAT_DTO_ERR_FLUSHED);
+	expect_status(client.recv_evd, 1, DAT_DTO_ERR_FLUSHED);
+	expect_connection(&client, DAT_CONNECTION_EVENT_BROKEN);
+}
+
 TEST(core, repeated_completion_is_dropped)
 {
 	open_scripted();
