@@ -12,7 +12,6 @@ extern bool scratch_network;
 /* The adapter that these ask about is the client's, which must be open. */
 bool on_fabric(const char *fabric);
 bool has_feature(const char *attribute);
-bool on_soft_roce(void);
 
 /* Each excludes the test if the adapter falls short. */
 void need_feature(const char *attribute);

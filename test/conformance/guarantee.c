@@ -54,7 +54,7 @@ static void tail_comes_last_and_once(bool send)
 	static const size_t counts[] = { 1, 3, 17, 1000, 4097, 16384 };
 
 	open_connected();
-	if (on_soft_roce() || on_fabric("iWARP"))
+	if (on_soft_roce(&client) || on_fabric("iWARP"))
 		exclude("the kernel's software devices copy a packet's bytes in any order");
 	for (unsigned round = 0; round < 120; round++) {
 		size_t count = counts[round % COUNT_OF(counts)];

@@ -175,13 +175,13 @@ TEST(ia, named_attributes_suit_dtest)
 TEST(ia, software_adapters_have_the_extensions)
 {
 	open_bare(&client);
-	if (!on_fabric("tcp") && !on_soft_roce())
+	if (!on_fabric("tcp") && !on_soft_roce(&client))
 		exclude("only tcp and Soft-RoCE are known to have them all");
 	CHECK(has_feature(DAT_IB_ATTR_IMMED_DATA));
 	CHECK(has_feature(DAT_IB_ATTR_FETCH_AND_ADD));
 	CHECK(has_feature(DAT_IB_ATTR_CMP_AND_SWAP));
 	CHECK(has_feature("REDAPL_SRQ_RESIZE"));
-	CHECK_EQ(has_feature(DAT_IB_ATTR_UD), on_soft_roce());
+	CHECK_EQ(has_feature(DAT_IB_ATTR_UD), on_soft_roce(&client));
 	CHECK_AT_LEAST(client.limits.max_rmrs, 1);
 }
 

@@ -45,7 +45,7 @@ static void use_new_interface(void)
 
 	need_scratch_network();
 	open_bare(&client);
-	driver = on_soft_roce() ? "rxe" : on_fabric("iWARP") ? "siw" : NULL;
+	driver = on_soft_roce(&client) ? "rxe" : on_fabric("iWARP") ? "siw" : NULL;
 	if (driver)
 		snprintf(device, sizeof(device), "%s9", driver);
 	else if (!on_fabric("tcp"))

@@ -205,7 +205,7 @@ TEST(rmr, grants_only_its_range)
 	DAT_RMR_HANDLE rmr = open_with_rmr(dat_rmr_create);
 	struct buffer window;
 
-	if (on_soft_roce())
+	if (on_soft_roce(&client))
 		exclude("Soft-RoCE does not enforce a window's bounds");
 	window = bind_window(rmr, LENGTH - 1, REMOTE_RIGHTS);
 	check_shut(&window);

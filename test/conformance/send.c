@@ -153,7 +153,7 @@ TEST(send, too_long_for_its_receive_breaks_the_connection)
 	CHECK_EQ(dto.user_cookie.as_64, 1);
 	CHECK_EQ(dto.operation, DAT_DTO_RECEIVE);
 	/* Soft-RoCE misreports it. */
-	if (!on_soft_roce() || dto.status != DAT_DTO_ERR_LOCAL_EP)
+	if (!on_soft_roce(&client) || dto.status != DAT_DTO_ERR_LOCAL_EP)
 		CHECK_EQ(dto.status, DAT_DTO_ERR_LOCAL_LENGTH);
 	expect_status(server.recv_evd, 2, DAT_DTO_ERR_FLUSHED);
 	expect_connection(&server, DAT_CONNECTION_EVENT_BROKEN);

@@ -17,13 +17,6 @@ bool has_feature(const char *attribute)
 	return attribute_is(&client, attribute, "TRUE");
 }
 
-bool on_soft_roce(void)
-{
-	const char *device = provider_attribute(&client, "DAT_IB_DEVICE_NAME");
-
-	return device && !strncmp(device, "rxe", 3);
-}
-
 void need_feature(const char *attribute)
 {
 	char reason[128];

@@ -84,8 +84,10 @@ TEST(link, data_is_intact_with_one_percent_loss)
 	lossy = connect_far(LOSE_PACKETS);
 	CHECK(take_completion(lossy.side.recv_evd, &lossy.receives));
 	lose_packets(&server, 1);
-	send_messages(&out, LOSSY_MESSAGES);
+	/* First, since Soft-RoCE adds up the losses of a send for as long as it finds no receive.
+	 */
 	receive_messages(&in, LOSSY_MESSAGES);
+	send_messages(&out, LOSSY_MESSAGES);
 	for (unsigned i = 0; i < LOSSY_MESSAGES / 4; i++)
 		write_and_read_back(&rdma, i);
 	CHECK(packets_were_lost(&server));
@@ -110,12 +112,12 @@ static void expect_broken_by(struct connection *connection, int64_t due, bool fa
 		CHECK_EQ(number, DAT_CONNECTION_EVENT_BROKEN);
 }
 
-/* Connections of each kind end in the stated time, and once the link is mended a new one works. */
+/* Connections of each kind end in the stated time. */
 static void survive(void (*set_cut)(bool cut), bool far_is_heard)
 {
 	struct connection idle = connect_far(STAY_IDLE), blocked = connect_far(STAY_IDLE);
 	struct connection out = connect_far(RECEIVE_STREAM), in = connect_far(SEND_STREAM);
-	struct connection attempt, fresh;
+	struct connection attempt;
 	DAT_EVENT_NUMBER outcome;
 	int64_t due;
 
@@ -133,7 +135,12 @@ static void survive(void (*set_cut)(bool cut), bool far_is_heard)
 	expect_broken_by(&out, due, far_is_heard);
 	expect_broken_by(&in, due, far_is_heard);
 	set_cut(false);
-	fresh = connect_far(RECEIVE_STREAM);
+}
+
+static void check_new_connection(void)
+{
+	struct connection fresh = connect_far(RECEIVE_STREAM);
+
 	send_messages(&fresh, STREAM_DEPTH);
 }
 
@@ -147,6 +154,7 @@ TEST(link, partitioned)
 	begin();
 	connect_bystander();
 	survive(set_partitioned, !on_tcp(&server));
+	check_new_connection();
 }
 
 static void set_down(bool down)
@@ -164,4 +172,7 @@ TEST(link, down)
 	if (on_tcp(&server))
 		connect_bystander();
 	survive(set_down, false);
+	/* A send on a dead link leaves the kernel's own management QP in error for good. */
+	if (!on_soft_roce(&server))
+		check_new_connection();
 }

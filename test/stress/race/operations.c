@@ -232,7 +232,7 @@ static struct operation *claim_request(struct host *host)
 void step_request(struct host *host)
 {
 	struct operation *op = claim_request(host);
-	unsigned flags = one_in(8) ? DAT_COMPLETION_BARRIER_FENCE_FLAG : 0;
+	unsigned flags = one_in(8) && world.fences ? DAT_COMPLETION_BARRIER_FENCE_FLAG : 0;
 	DAT_RMR_CONTEXT window = host->peer->window_key;
 	DAT_LMR_TRIPLET local[SEGMENTS];
 	DAT_LMR_HANDLE freed_early = NULL;

@@ -134,6 +134,7 @@ static void open_world(void)
 
 	world = (struct world){ .cell_size = cell_sizes[below(COUNT_OF(cell_sizes))],
 				.hazards = one_in(3),
+				.fences = true,
 				.ends_abruptly = one_in(4),
 				.evds_made = 2 * (QUEUES + 2) };
 	world.cells = MIN(OPERATIONS_MAX, 16 * MIB / world.cell_size);
@@ -142,6 +143,9 @@ static void open_world(void)
 	open_host(&world.hosts[1]);
 	world.atomics = provider_attribute(&world.hosts[0].side, "DAT_IB_FETCH_AND_ADD");
 	world.immediates = provider_attribute(&world.hosts[0].side, "DAT_IB_IMMED_DATA");
+	/* See run-guest. */
+	if (on_soft_roce(&world.hosts[0].side))
+		world.fences = world.hazards = false;
 }
 
 static void read_everything(void)

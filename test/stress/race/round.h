@@ -67,7 +67,7 @@ extern struct world {
 	/* Stale keys, short receives and memory freed in use: operations may fail in any way. */
 	bool hazards;
 	bool ends_abruptly; /* the IAs are closed under the workers */
-	bool atomics, immediates;
+	bool atomics, immediates, fences;
 	atomic_bool settling, closing;
 	struct endpoint endpoints[OBJECTS_MAX];
 	atomic_int endpoints_made, windows_made, evds_made;
