@@ -22,7 +22,7 @@ static bool goes_inline(size_t length)
 TEST(settings, defaults)
 {
 	open_connected();
-	CHECK_BOTH_QPS(retry_cnt, 7);
+	CHECK_BOTH_QPS(retry_cnt, 6);
 	CHECK_BOTH_QPS(rnr_retry, 7);
 	CHECK_BOTH_QPS(min_rnr_timer, 12);
 	CHECK_BOTH_QPS(path_mtu, IBV_MTU_4096);
