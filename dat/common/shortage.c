@@ -9,21 +9,25 @@
 
 #include "dat/common/log.h"
 
-static _Thread_local int noted;
+/* In the default model, LeakSanitizer crashes on a loaded library's thread-local data. */
+static _Thread_local int noted __attribute__((tls_model("initial-exec")));
 
 bool is_shortage(int error)
 {
 	return error == EMFILE || error == ENFILE || error == ENOMEM;
 }
 
-bool out_of_descriptors(void)
+// NOLINTNEXTLINE(misc-no-recursion): as deep as @count
+bool lacks_descriptors(int count)
 {
 	int fd = open("/", O_PATH | O_CLOEXEC);
+	bool lacks;
 
 	if (fd < 0)
 		return is_shortage(errno);
+	lacks = count > 1 && lacks_descriptors(count - 1);
 	close(fd);
-	return false;
+	return lacks;
 }
 
 void note_shortage(void)

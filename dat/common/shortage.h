@@ -6,8 +6,8 @@
 #include <stdbool.h>
 
 bool is_shortage(int error);
-/* Finds out by opening one. If true, errno says which limit was met. */
-bool out_of_descriptors(void);
+/* Finds out by opening that many. If true, errno says which limit was met. */
+bool lacks_descriptors(int count);
 
 /*
  * For a survey of the host that reads a failure as absence. It calls the first after each one.

@@ -126,7 +126,7 @@ static DAT_RETURN load_line(const struct conf_line *line, struct registration **
 	};
 
 	/* dlopen() does not set errno. */
-	if (!library.init && out_of_descriptors())
+	if (!library.init && lacks_descriptors(1))
 		return report_shortage(errno, "load a provider");
 	if (!library.init) {
 		/* Without the name, so that a library missing from forty lines is said once. */

@@ -7,6 +7,7 @@
 #include <sys/epoll.h>
 
 #include "dat/common/log.h"
+#include "dat/common/shortage.h"
 #include "providers/rdmacm/cm.h"
 #include "providers/rdmacm/cq.h"
 
@@ -70,6 +71,13 @@ static void anchor_event(struct cm *cm, const struct cm_event *event)
 
 static DAT_RETURN open_channel(struct transport *transport)
 {
+	enum {
+		DESCRIPTORS_NEEDED = 5 /* the channel, and two for each verbs context */
+	};
+
+	/* rdma-core takes a shortage for the absence of devices, and may remember that. */
+	if (lacks_descriptors(DESCRIPTORS_NEEDED))
+		return system_failure(errno, DAT_RESOURCE_MEMORY, "open the RDMA device");
 	transport->channel = rdma_create_event_channel();
 	if (!transport->channel && (errno == ENODEV || errno == ENOENT)) {
 		log_error("the kernel offers no RDMA connection manager: load the module rdma_ucm");
