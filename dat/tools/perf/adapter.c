@@ -2,6 +2,7 @@
 #include "dat/tools/perf/adapter.h"
 
 #include <inttypes.h>
+#include <net/if.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -31,11 +32,9 @@ static DAT_RETURN try_open(struct adapter *adapter, const char *name)
 	return DAT_SUCCESS;
 }
 
-static bool open_if_rdma(struct adapter *adapter, const DAT_PROVIDER_INFO *entry)
+static bool open_if_rdma(struct adapter *adapter, const char *name)
 {
-	if (entry->dapl_version_major != DAT_VERSION_MAJOR ||
-	    strncmp(entry->ia_name, "tcp-", strlen("tcp-")) == 0 ||
-	    try_open(adapter, entry->ia_name) != DAT_SUCCESS)
+	if (strncmp(name, "tcp-", strlen("tcp-")) == 0 || try_open(adapter, name) != DAT_SUCCESS)
 		return false;
 	/* dat.conf may give the tcp provider any name. */
 	if (!strstr(adapter->provider, "tcp"))
@@ -44,7 +43,7 @@ static bool open_if_rdma(struct adapter *adapter, const DAT_PROVIDER_INFO *entry
 	return false;
 }
 
-static bool open_first_rdma(struct adapter *adapter)
+static bool open_listed_rdma(struct adapter *adapter)
 {
 	static DAT_PROVIDER_INFO entries[MAX_LISTED];
 	DAT_PROVIDER_INFO *list[MAX_LISTED];
@@ -55,9 +54,27 @@ static bool open_first_rdma(struct adapter *adapter)
 	if (dat_registry_list_providers(MAX_LISTED, &count, list) != DAT_SUCCESS)
 		return false;
 	for (int i = 0; i < count; i++)
-		if (open_if_rdma(adapter, &entries[i]))
+		if (entries[i].dapl_version_major == DAT_VERSION_MAJOR &&
+		    open_if_rdma(adapter, entries[i].ia_name))
 			return true;
 	return false;
+}
+
+/* Where there is a dat.conf, the built-in names open but are not listed. */
+static bool open_built_in_rdma(struct adapter *adapter)
+{
+	struct if_nameindex *interfaces = if_nameindex();
+	char name[DAT_NAME_MAX_LENGTH];
+	bool opened = false;
+
+	if (!interfaces)
+		return false;
+	for (const struct if_nameindex *each = interfaces; each->if_name && !opened; each++) {
+		snprintf(name, sizeof(name), "ofa-v2-%s", each->if_name);
+		opened = open_if_rdma(adapter, name);
+	}
+	if_freenameindex(interfaces);
+	return opened;
 }
 
 static void describe_address(struct adapter *adapter)
@@ -74,7 +91,7 @@ static void describe_address(struct adapter *adapter)
 void adapter_open(struct adapter *adapter, const char *name, uint64_t timeout)
 {
 	*adapter = (struct adapter){ .timeout = timeout };
-	if (name || !open_first_rdma(adapter)) {
+	if (name || !(open_listed_rdma(adapter) || open_built_in_rdma(adapter))) {
 		DAT_RETURN status = try_open(adapter, name ? name : FALLBACK_ADAPTER);
 
 		if (status != DAT_SUCCESS)
