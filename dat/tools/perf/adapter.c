@@ -2,11 +2,11 @@
 #include "dat/tools/perf/adapter.h"
 
 #include <inttypes.h>
-#include <net/if.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "dat/common/netif.h"
 #include "dat/tools/perf/clock.h"
 #include "dat/tools/perf/fail.h"
 
@@ -60,21 +60,22 @@ static bool open_listed_rdma(struct adapter *adapter)
 	return false;
 }
 
+static void try_interface(const char *interface, void *argument)
+{
+	struct adapter *adapter = argument;
+	char name[DAT_NAME_MAX_LENGTH];
+
+	snprintf(name, sizeof(name), "ofa-v2-%s", interface);
+	if (!adapter->ia && try_open(adapter, name) != DAT_SUCCESS)
+		adapter->ia = DAT_HANDLE_NULL;
+}
+
 /* Where there is a dat.conf, the built-in names open but are not listed. */
 static bool open_built_in_rdma(struct adapter *adapter)
 {
-	struct if_nameindex *interfaces = if_nameindex();
-	char name[DAT_NAME_MAX_LENGTH];
-	bool opened = false;
-
-	if (!interfaces)
-		return false;
-	for (const struct if_nameindex *each = interfaces; each->if_name && !opened; each++) {
-		snprintf(name, sizeof(name), "ofa-v2-%s", each->if_name);
-		opened = open_if_rdma(adapter, name);
-	}
-	if_freenameindex(interfaces);
-	return opened;
+	adapter->ia = DAT_HANDLE_NULL;
+	netif_each_rdma(try_interface, adapter);
+	return adapter->ia;
 }
 
 static void describe_address(struct adapter *adapter)

@@ -6,7 +6,7 @@ executable('dat-perf',
   'values.c', histogram_source,
   c_args: [strict_args, '-DVERSION="@0@"'.format(meson.project_version())],
   include_directories: includes,
-  dependencies: libdat2_dep,
+  dependencies: [common_dep, libdat2_dep],
   install: true)
 
 install_man('dat-perf.1')
