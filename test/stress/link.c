@@ -79,13 +79,12 @@ TEST(link, data_is_intact_with_one_percent_loss)
 
 	begin();
 	out = connect_far(RECEIVE_STREAM);
-	in = connect_far(SEND_STREAM);
 	rdma = connect_far(STAY_IDLE);
 	lossy = connect_far(LOSE_PACKETS);
 	CHECK(take_completion(lossy.side.recv_evd, &lossy.receives));
 	lose_packets(&server, 1);
-	/* First, since Soft-RoCE adds up the losses of a send for as long as it finds no receive.
-	 */
+	/* Only now: Soft-RoCE adds up a send's losses for as long as it finds no receive. */
+	in = connect_far(SEND_STREAM);
 	receive_messages(&in, LOSSY_MESSAGES);
 	send_messages(&out, LOSSY_MESSAGES);
 	for (unsigned i = 0; i < LOSSY_MESSAGES / 4; i++)
