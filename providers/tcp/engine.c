@@ -15,6 +15,7 @@ enum {
 	HOT_TURNS = 15,
 	/* Until one link has had the set to itself this often, every poll looks at the set. */
 	CALM_RUNS = 32,
+	POLLS_BEFORE_WITHDRAWAL = 1024,
 };
 
 static int control(struct transport_link *link, int operation, uint32_t epoll_events)
@@ -44,6 +45,18 @@ void engine_remove(struct transport_link *link)
 	link->epoll_events = 0;
 	if (engine->hot == link)
 		engine->hot = NULL;
+	if (engine->withdrawn == link)
+		engine->withdrawn = NULL;
+}
+
+void engine_restore(struct transport *transport)
+{
+	struct transport_link *link = transport->engine.withdrawn;
+
+	transport->engine.polls = 0;
+	transport->engine.withdrawn = NULL;
+	if (link)
+		engine_add(link);
 }
 
 void engine_update(struct transport_link *link)
@@ -51,8 +64,11 @@ void engine_update(struct transport_link *link)
 	uint32_t wanted = (hold_stops_reading(link) ? EPOLLRDHUP : EPOLLIN) |
 			  (link->tx.blocked ? EPOLLOUT : 0);
 
-	if (unlikely(wanted != link->epoll_events) && link_is_live(link) &&
-	    control(link, EPOLL_CTL_MOD, wanted))
+	if (likely(wanted == link->epoll_events))
+		return;
+	if (link == link->transport->engine.withdrawn)
+		engine_restore(link->transport);
+	if (link_is_live(link) && control(link, EPOLL_CTL_MOD, wanted))
 		link_lost(link, errno);
 }
 
@@ -75,12 +91,16 @@ bool engine_run(struct transport *transport)
 	struct engine *engine = &transport->engine;
 	struct epoll_event events[EVENTS_PER_RUN];
 	long count = syscall(SYS_epoll_pwait, engine->watch.fd, events, EVENTS_PER_RUN, 0, NULL, 0);
+	bool any;
 
 	engine->calm += engine->calm < CALM_RUNS;
 	for (long i = 0; i < count; i++)
 		serve(engine, events[i].data.ptr, events[i].events);
+	any = (engine->withdrawn && receive(engine->withdrawn)) || count > 0;
+	if (engine->calm < CALM_RUNS)
+		engine_restore(transport);
 	engine->hot_turns = engine->calm == CALM_RUNS ? HOT_TURNS : 0;
-	return count > 0;
+	return any;
 }
 
 bool engine_run_hot(struct transport *transport)
@@ -91,6 +111,17 @@ bool engine_run_hot(struct transport *transport)
 		return engine_run(transport);
 	engine->hot_turns--;
 	return receive(engine->hot);
+}
+
+void engine_poll(struct transport *transport)
+{
+	struct engine *engine = &transport->engine;
+	struct transport_link *hot = engine->hot;
+
+	if (unlikely(!engine->withdrawn) && ++engine->polls >= POLLS_BEFORE_WITHDRAWAL && hot &&
+	    hot->epoll_events == EPOLLIN && !control(hot, EPOLL_CTL_DEL, EPOLLIN))
+		engine->withdrawn = hot;
+	engine_run_hot(transport);
 }
 
 /* The loop does not sleep while a timer is due. */

@@ -7,9 +7,11 @@
 
 struct engine {
 	struct watch watch;
-	struct transport_link *hot; /* the last to have had input */
-	unsigned hot_turns;	    /* polls that may still go to it alone */
-	unsigned calm;		    /* looks at the set since another link needed one */
+	struct transport_link *hot;	  /* the last to have had input */
+	unsigned hot_turns;		  /* polls that may still go to it alone */
+	unsigned calm;			  /* looks at the set since another link needed one */
+	struct transport_link *withdrawn; /* the hot link, while it is out of the set */
+	unsigned polls;			  /* since anyone last had to rely on the set */
 	struct timer spin_timer;
 	uint64_t spin_until;
 };
@@ -27,5 +29,11 @@ void engine_update(struct transport_link *link);
 bool engine_run(struct transport *transport);
 /* The same for a caller that will soon be back: mostly it just reads the hot socket. */
 bool engine_run_hot(struct transport *transport);
+/*
+ * For a poller that has the engine to itself. In time the hot socket leaves the set, which spares
+ * each packet epoll's callback. engine_restore() must then precede any wait on the set.
+ */
+void engine_poll(struct transport *transport);
+void engine_restore(struct transport *transport);
 
 #endif

@@ -27,6 +27,8 @@ static void set_out(struct transport *transport, bool out)
 
 	if (lease->out == out)
 		return;
+	if (!out)
+		engine_restore(transport);
 	lease->out = out;
 	lease->calls = lease->terms = 0;
 	loop_rewatch(transport->loop, &transport->engine.watch, out ? 0 : EPOLLIN);
@@ -105,7 +107,10 @@ struct work *transport_poll(struct transport_cq *cq, uint32_t *length)
 	pace_flush_due(transport);
 	if (likely(transport->lease.out)) {
 		transport->lease.calls++;
-		engine_run_hot(transport);
+		if (transport->lease.holder_asleep)
+			engine_run_hot(transport);
+		else
+			engine_poll(transport);
 	} else {
 		poll_without_lease(cq);
 	}
@@ -125,6 +130,7 @@ void transport_sleep_begin(struct transport *transport, struct transport_sleep *
 	bool wants_completions = sleep->cq || lease->attended;
 
 	pace_flush_all(transport);
+	engine_restore(transport);
 	lease->sleepers += sleep->cq != NULL;
 	if (lease->holder_asleep)
 		return;

@@ -36,6 +36,21 @@ static int keep_alive(int fd)
 	       set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1);
 }
 
+static bool is_loopback(const union address *address)
+{
+	if (address->any.sa_family == AF_INET6)
+		return IN6_IS_ADDR_LOOPBACK(&address->v6.sin6_addr);
+	return ntohl(address->v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+}
+
+/* Where nothing can be congested, BBR's pacing only costs. Every kernel has Reno. */
+static void stop_pacing(int fd)
+{
+	static const char reno[] = "reno";
+
+	setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, reno, sizeof(reno) - 1);
+}
+
 int socket_open(const union address *address)
 {
 	int fd = socket(address->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
@@ -46,6 +61,8 @@ int socket_open(const union address *address)
 		socket_close(fd);
 		return -1;
 	}
+	if (fd >= 0 && is_loopback(address))
+		stop_pacing(fd);
 	return fd;
 }
 

@@ -58,6 +58,9 @@ static void open_socket(uint16_t port, bool server)
 	peer = socket(AF_INET, SOCK_STREAM, 0);
 	if (peer < 0 || setsockopt(peer, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) != 0)
 		err(1, "socket");
+	/* As the provider does on loopback. */
+	if (setsockopt(peer, IPPROTO_TCP, TCP_CONGESTION, "reno", strlen("reno")) != 0)
+		err(1, "TCP_CONGESTION");
 	if (server) {
 		if (bind(peer, (struct sockaddr *)&address, sizeof(address)) != 0 ||
 		    listen(peer, 1) != 0 || (peer = accept(peer, NULL, NULL)) < 0)

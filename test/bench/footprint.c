@@ -12,7 +12,8 @@
 #define PAIRS 128
 #define EVDS  128
 
-#define SETTLE_MICROSECONDS 200000
+/* The watchdog looks twice more at a connection that has fallen idle. */
+#define SETTLE_MICROSECONDS 1000000
 
 static double heap_in_use(void)
 {

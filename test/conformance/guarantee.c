@@ -107,6 +107,21 @@ TEST(guarantee, progress_resumes_after_a_consumer_stops_polling)
 	}
 }
 
+TEST(guarantee, wait_straight_after_long_polling_sees_the_next_message)
+{
+	DAT_EVENT event;
+
+	open_connected();
+	for (int round = 0; round < 6; round++) {
+		post_recv(&server, 0, 8, round);
+		for (int i = 0; i < 4000; i++)
+			CHECK_RETURN(dat_evd_dequeue(client.request_evd, &event), DAT_QUEUE_EMPTY);
+		post_send(&client, 0, 8, round);
+		expect_request(&client, round, 8);
+		expect_receive(&server, round, 8);
+	}
+}
+
 TEST(guarantee, burst_larger_than_a_socket_s_buffer_goes_with_no_call)
 {
 	const size_t part = 512 * KIB;
