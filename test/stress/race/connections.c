@@ -1,5 +1,6 @@
 /* Steps on endpoints and service points, and the rule that an attempt has exactly one outcome. */
 #include <stdio.h>
+#include <string.h>
 
 #include "test/stress/race/round.h"
 
@@ -107,6 +108,24 @@ static bool try_accept(struct endpoint *endpoint, DAT_CR_HANDLE cr, int size, vo
 					    MAY(DAT_INVALID_STATE) | if_freed(endpoint)));
 }
 
+/* Over RoCE, 53 to 55 bytes arrive padded if listening began between the request's two legs. */
+static void check_request_data(const struct host *host, const void *data, unsigned size)
+{
+	enum {
+		SHORTEST_BARE = 53,
+		PADDED = 56
+	};
+
+	for (unsigned sent = SHORTEST_BARE; size == PADDED && sent < PADDED; sent++) {
+		uint8_t padded[PADDED] = { 0 };
+
+		fill(padded, sent, sent);
+		if (!memcmp(data, padded, PADDED) && on_soft_roce(&host->side))
+			return;
+	}
+	check_filled(data, size, size);
+}
+
 void on_request(struct host *host, DAT_CR_HANDLE cr)
 {
 	uint8_t data[PRIVATE_DATA_MAX];
@@ -115,7 +134,7 @@ void on_request(struct host *host, DAT_CR_HANDLE cr)
 
 	/* Closing frees the request, and its data with it. */
 	if (CALL(dat_cr_query(cr, DAT_CR_FIELD_ALL, &param), 0) && !world.ends_abruptly)
-		check_filled(param.private_data, param.private_data_size, param.private_data_size);
+		check_request_data(host, param.private_data, param.private_data_size);
 	for (int tries = one_in(8) ? 0 : 2 * ENDPOINTS; tries; tries--)
 		if (try_accept(any_endpoint(host), cr, size, data))
 			return;
