@@ -66,7 +66,7 @@ static void try_interface(const char *interface, void *argument)
 	char name[DAT_NAME_MAX_LENGTH];
 
 	snprintf(name, sizeof(name), "ofa-v2-%s", interface);
-	if (!adapter->ia && try_open(adapter, name) != DAT_SUCCESS)
+	if (!adapter->ia && !open_if_rdma(adapter, name))
 		adapter->ia = DAT_HANDLE_NULL;
 }
 
