@@ -99,7 +99,7 @@ void loop_unwatch(struct loop *loop, struct watch *watch)
 	loop->watches[watch->fd] = NULL;
 }
 
-/* An alarm that rings early costs one round, so it is only ever brought forward. */
+/* An alarm that rings early costs only one round, so this leaves it alone. */
 static void ring_by(struct loop *loop, uint64_t deadline)
 {
 	struct itimerspec when = { .it_value = time_to_timespec(MAX(deadline, 1)) };
@@ -135,6 +135,16 @@ void loop_arm(struct loop *loop, struct timer *timer, uint64_t deadline)
 	timer_heap_add(&loop->timers, timer);
 	if (loop->asleep)
 		ring_by(loop, deadline);
+}
+
+void loop_put_off_alarm(struct loop *loop)
+{
+	const struct timer *first = loop->timers.first;
+
+	if (!loop->asleep || loop->stopping || !first || first->deadline <= loop->alarm_time)
+		return;
+	loop->alarm_time = NEVER;
+	ring_by(loop, first->deadline);
 }
 
 static void expire_timers(struct loop *loop)

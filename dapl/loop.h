@@ -37,6 +37,8 @@ void loop_unwatch(struct loop *loop, struct watch *watch);
 /* Moves the deadline of a timer that is already armed. NEVER disarms it. */
 void loop_arm(struct loop *loop, struct timer *timer, uint64_t deadline);
 void loop_disarm(struct loop *loop, struct timer *timer);
+/* At the cost of a system call, spares the thread a wake-up for a deadline that has moved. */
+void loop_put_off_alarm(struct loop *loop);
 
 /* Starts a thread with every signal blocked: signals belong to the application. */
 DAT_RETURN thread_start(pthread_t *thread, void *(*run)(void *), void *argument);

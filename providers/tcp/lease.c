@@ -40,6 +40,28 @@ static void begin_term(struct transport *transport, uint64_t now)
 	loop_arm(transport->loop, &transport->lease.timer, now + TERM);
 }
 
+/* The holder puts the timer off itself: a wake-up of the progress thread would cost it far more. */
+static RARE void add_term(struct transport *transport, uint64_t now)
+{
+	transport->lease.terms++;
+	loop_arm(transport->loop, &transport->lease.timer, now + 2 * TERM);
+	pace_follow_lease(transport, now);
+	loop_put_off_alarm(transport->loop);
+}
+
+static void count_holder_call(struct transport *transport)
+{
+	struct lease *lease = &transport->lease;
+	uint64_t now;
+
+	if (++lease->calls < CALLS_PER_TERM)
+		return;
+	lease->calls = 0;
+	now = time_now();
+	if (unlikely(lease->timer.deadline <= now + TERM))
+		add_term(transport, now);
+}
+
 /*
  * A consumer that calls a few times and then spins on its memory would wait out a lease for every
  * message. So after a short lease that left input waiting there is none for a while, and for twice
@@ -65,14 +87,7 @@ static void term_ended(struct timer *timer)
 	struct transport *transport = container_of(timer, struct transport, lease.timer);
 	struct lease *lease = &transport->lease;
 
-	if (!lease->out)
-		return;
-	lease->terms++;
-	if (lease->holder_asleep)
-		return;
-	if (lease->calls >= CALLS_PER_TERM)
-		begin_term(transport, time_now());
-	else
+	if (lease->out && !lease->holder_asleep)
 		take_back(transport, time_now());
 }
 
@@ -81,9 +96,8 @@ void lease_init(struct transport *transport)
 	transport->lease.timer.expired = term_ended;
 }
 
-static RARE void poll_without_lease(struct transport_cq *cq)
+static RARE void poll_without_lease(struct transport *transport, bool attended)
 {
-	struct transport *transport = cq->transport;
 	struct lease *lease = &transport->lease;
 	uint64_t now = time_now();
 
@@ -92,29 +106,36 @@ static RARE void poll_without_lease(struct transport_cq *cq)
 		lease->calls = 0;
 	}
 	/* Whoever empties a queue that has a CNO is about to wait, perhaps out of our sight. */
-	if (!cq->attended && ++lease->calls >= CALLS_PER_TERM && now >= lease->banned_until) {
+	if (!attended && ++lease->calls >= CALLS_PER_TERM && now >= lease->banned_until) {
 		set_out(transport, true);
 		begin_term(transport, now);
 	}
 	engine_run(transport);
 }
 
+static void poll_sockets(struct transport *transport, bool attended)
+{
+	pace_flush_due(transport);
+	if (unlikely(!transport->lease.out)) {
+		poll_without_lease(transport, attended);
+	} else if (transport->lease.holder_asleep) {
+		engine_run_hot(transport);
+	} else {
+		count_holder_call(transport);
+		engine_poll(transport);
+	}
+}
+
 struct work *transport_poll(struct transport_cq *cq, uint32_t *length)
 {
-	struct transport *transport = cq->transport;
-
 	(void)length;
-	pace_flush_due(transport);
-	if (likely(transport->lease.out)) {
-		transport->lease.calls++;
-		if (transport->lease.holder_asleep)
-			engine_run_hot(transport);
-		else
-			engine_poll(transport);
-	} else {
-		poll_without_lease(cq);
-	}
+	poll_sockets(cq->transport, cq->attended);
 	return NULL;
+}
+
+void lease_poll_while_streaming(struct transport *transport)
+{
+	poll_sockets(transport, transport->lease.attended);
 }
 
 void transport_drain(struct transport_cq *cq)
@@ -153,7 +174,6 @@ void transport_sleep_end(struct transport *transport, struct transport_sleep *sl
 	if (sleep->fds[0].revents && !engine_run_hot(transport))
 		engine_run(transport);
 	lease->holder_asleep = false;
-	lease->calls++;
 
 	/* After a short sleep, another is likely to follow soon. */
 	now = time_now();
@@ -161,6 +181,8 @@ void transport_sleep_end(struct transport *transport, struct transport_sleep *sl
 		set_out(transport, false);
 	else if (!timer_armed(&lease->timer))
 		begin_term(transport, now);
+	else
+		count_holder_call(transport);
 }
 
 DAT_RETURN transport_cq_create(struct transport *transport, struct evd *evd, int length,

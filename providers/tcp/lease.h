@@ -10,7 +10,7 @@
 struct lease {
 	bool out;
 	bool holder_asleep;
-	unsigned calls; /* polls and sleeps in this term */
+	unsigned calls; /* polls and sleeps since it last looked at the time */
 	unsigned terms; /* for which it has been renewed */
 	unsigned sleepers;
 	unsigned attended; /* completion queues */
@@ -20,5 +20,10 @@ struct lease {
 };
 
 void lease_init(struct transport *transport);
+/*
+ * A consumer that streams is too busy posting ever to find its EVD empty. So its posts count as
+ * polls, or each confirmation would wake the progress thread.
+ */
+void lease_poll_while_streaming(struct transport *transport);
 
 #endif

@@ -154,6 +154,13 @@ void pace_flush_all(struct transport *transport)
 	flush(transport, true);
 }
 
+void pace_follow_lease(struct transport *transport, uint64_t now)
+{
+	loop_disarm(transport->loop, &transport->deferral_timer);
+	if (!list_empty(&transport->deferred))
+		arm(transport, now);
+}
+
 static void deferral_ended(struct timer *timer)
 {
 	struct transport *transport = container_of(timer, struct transport, deferral_timer);

@@ -27,5 +27,7 @@ void pace_received(struct transport_link *link);
 /* Sends what has waited long enough. */
 void pace_flush_due(struct transport *transport);
 void pace_flush_all(struct transport *transport);
+/* The lease has been extended, and its holder flushes meanwhile. */
+void pace_follow_lease(struct transport *transport, uint64_t now);
 
 #endif

@@ -2,7 +2,13 @@
 #include "providers/tcp/requests.h"
 
 #include "dat/common/log.h"
+#include "providers/tcp/device.h"
 #include "providers/tcp/link.h"
+
+/* Beside a post this long, a poll costs nothing. */
+enum {
+	STREAMING_LENGTH = 32 * 1024
+};
 
 bool requests_init(struct transport_link *link, const struct link_shape *shape)
 {
@@ -42,6 +48,7 @@ DAT_RETURN transport_post_request(struct transport_link *link, struct work *work
 {
 	struct posted_request *posted = ring_push(&link->requests);
 	struct buffer *buffer = request_buffer(posted);
+	bool streaming;
 
 	*posted = (struct posted_request){
 		.work = work,
@@ -53,8 +60,11 @@ DAT_RETURN transport_post_request(struct transport_link *link, struct work *work
 	};
 	buffer_set(buffer, request->segments, request->count);
 	take_operands(link, posted, request);
+	streaming = buffer->length >= STREAMING_LENGTH && ring_count(&link->requests) > 1;
 	if (likely(link_is_live(link)))
 		pace_posted(link, buffer->length);
+	if (streaming)
+		lease_poll_while_streaming(link->transport);
 	return DAT_SUCCESS;
 }
 
