@@ -9,6 +9,7 @@
 #include "dat/common/settings.h"
 #include "providers/tcp/device.h"
 #include "providers/tcp/link.h"
+#include "providers/tcp/socket.h"
 
 enum {
 	EVENTS_PER_RUN = 64,
@@ -86,6 +87,11 @@ static void serve(struct engine *engine, struct transport_link *link, uint32_t e
 		transmit_unblocked(link);
 }
 
+static bool look_at(struct transport_link *link)
+{
+	return (link->rx.bulk || socket_has_news(link->fd)) && receive(link);
+}
+
 bool engine_run(struct transport *transport)
 {
 	struct engine *engine = &transport->engine;
@@ -96,21 +102,35 @@ bool engine_run(struct transport *transport)
 	engine->calm += engine->calm < CALM_RUNS;
 	for (long i = 0; i < count; i++)
 		serve(engine, events[i].data.ptr, events[i].events);
-	any = (engine->withdrawn && receive(engine->withdrawn)) || count > 0;
+	any = (engine->withdrawn && look_at(engine->withdrawn)) || count > 0;
 	if (engine->calm < CALM_RUNS)
 		engine_restore(transport);
 	engine->hot_turns = engine->calm == CALM_RUNS ? HOT_TURNS : 0;
 	return any;
 }
 
-bool engine_run_hot(struct transport *transport)
+static bool take_hot_turn(struct engine *engine)
+{
+	if (!engine->hot || !engine->hot_turns || engine->hot->epoll_events != EPOLLIN)
+		return false;
+	engine->hot_turns--;
+	return true;
+}
+
+void engine_run_woken(struct transport *transport)
 {
 	struct engine *engine = &transport->engine;
 
-	if (!engine->hot || !engine->hot_turns || engine->hot->epoll_events != EPOLLIN)
-		return engine_run(transport);
-	engine->hot_turns--;
-	return receive(engine->hot);
+	if (!take_hot_turn(engine) || !receive(engine->hot))
+		engine_run(transport);
+}
+
+void engine_poll_in_set(struct transport *transport)
+{
+	if (take_hot_turn(&transport->engine))
+		look_at(transport->engine.hot);
+	else
+		engine_run(transport);
 }
 
 void engine_poll(struct transport *transport)
@@ -121,7 +141,7 @@ void engine_poll(struct transport *transport)
 	if (unlikely(!engine->withdrawn) && ++engine->polls >= POLLS_BEFORE_WITHDRAWAL && hot &&
 	    hot->epoll_events == EPOLLIN && !control(hot, EPOLL_CTL_DEL, EPOLLIN))
 		engine->withdrawn = hot;
-	engine_run_hot(transport);
+	engine_poll_in_set(transport);
 }
 
 /* The loop does not sleep while a timer is due. */

@@ -27,8 +27,10 @@ void engine_update(struct transport_link *link);
 
 /* Serves the sockets that are ready. False if none was. */
 bool engine_run(struct transport *transport);
-/* The same for a caller that will soon be back: mostly it just reads the hot socket. */
-bool engine_run_hot(struct transport *transport);
+/* The same for a sleeper that the set has woken: mostly it just reads the hot socket. */
+void engine_run_woken(struct transport *transport);
+/* The same for a poller, which will soon be back: mostly it just looks at the hot socket. */
+void engine_poll_in_set(struct transport *transport);
 /*
  * For a poller that has the engine to itself. In time the hot socket leaves the set, which spares
  * each packet epoll's callback. engine_restore() must then precede any wait on the set.

@@ -119,7 +119,7 @@ static void poll_sockets(struct transport *transport, bool attended)
 	if (unlikely(!transport->lease.out)) {
 		poll_without_lease(transport, attended);
 	} else if (transport->lease.holder_asleep) {
-		engine_run_hot(transport);
+		engine_poll_in_set(transport);
 	} else {
 		count_holder_call(transport);
 		engine_poll(transport);
@@ -171,8 +171,8 @@ void transport_sleep_end(struct transport *transport, struct transport_sleep *sl
 	lease->sleepers -= sleep->cq != NULL;
 	if (!sleep->count)
 		return;
-	if (sleep->fds[0].revents && !engine_run_hot(transport))
-		engine_run(transport);
+	if (sleep->fds[0].revents)
+		engine_run_woken(transport);
 	lease->holder_asleep = false;
 
 	/* After a short sleep, another is likely to follow soon. */

@@ -11,6 +11,7 @@
 enum {
 	READS_PER_TURN = 20,
 	BULK_PAYLOAD = 16 * 1024,
+	FULL_PAYLOAD = 48 * 1024, /* as in a message of several packets */
 	/* Past a long payload: its tail and trailer, a confirmation or two, the next header. */
 	LOOKAHEAD = 256,
 };
@@ -171,18 +172,26 @@ static enum harvest read_once(struct transport_link *link)
 	return (size_t)got == direct + window ? HARVEST_SOME : HARVEST_ALL;
 }
 
+static bool within_long_message(const struct receiver *rx)
+{
+	return rx->frame.length >= FULL_PAYLOAD && (rx->within_frame || !rx->frame.last);
+}
+
 __attribute__((flatten, noinline)) bool receive(struct transport_link *link)
 {
+	enum harvest harvest = HARVEST_SOME;
 	int reads = 0;
 
-	while (reads < READS_PER_TURN && link_is_live(link) && !hold_stops_reading(link)) {
-		enum harvest harvest = read_once(link);
-
+	while (harvest == HARVEST_SOME && reads < READS_PER_TURN && link_is_live(link) &&
+	       !hold_stops_reading(link)) {
+		harvest = read_once(link);
 		reads += harvest != HARVEST_NONE;
-		if (harvest != HARVEST_SOME)
-			break;
 	}
-	if (reads && link_is_live(link))
-		pace_received(link);
-	return reads;
+	if (!reads || !link_is_live(link))
+		return reads;
+	/* We have time to spare. Within one host, the sender's CPU would do this otherwise. */
+	if (harvest != HARVEST_SOME && within_long_message(&link->rx))
+		socket_acknowledge(link->fd);
+	pace_received(link);
+	return true;
 }

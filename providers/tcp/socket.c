@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <linux/sockios.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
@@ -98,6 +99,22 @@ ssize_t socket_receive(int fd, const struct iovec *pieces, unsigned count)
 	return syscall(SYS_recvmsg, fd,
 		       &(struct msghdr){ .msg_iov = (struct iovec *)pieces, .msg_iovlen = count },
 		       0);
+}
+
+bool socket_has_news(int fd)
+{
+	struct pollfd wanted = { .fd = fd, .events = POLLIN };
+
+#ifdef SYS_poll
+	return syscall(SYS_poll, &wanted, 1, 0);
+#else
+	return syscall(SYS_ppoll, &wanted, 1, &(struct timespec){ 0 }, NULL, 0);
+#endif
+}
+
+void socket_acknowledge(int fd)
+{
+	set_option(fd, IPPROTO_TCP, TCP_QUICKACK, 1);
 }
 
 bool socket_discard_input(int fd)

@@ -16,6 +16,10 @@ uint16_t socket_port(int fd);
 
 ssize_t socket_send(int fd, const struct iovec *pieces, unsigned count);
 ssize_t socket_receive(int fd, const struct iovec *pieces, unsigned count);
+/* Unlike a read that finds nothing, this leaves the socket's lock to the arriving packet. */
+bool socket_has_news(int fd);
+/* Sends TCP's acknowledgement now, if one is owed. */
+void socket_acknowledge(int fd);
 /* Drops what has arrived. False once the peer has closed. */
 bool socket_discard_input(int fd);
 /* Whether the peer's host has acknowledged all that was sent. */
