@@ -6,9 +6,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* About as long as the holder's one system call takes. */
 enum {
-	SPINS_BEFORE_SLEEP = 200
+	SPINS_BEFORE_SLEEP = 200, /* about as long as the holder's one system call takes */
+	WAITS_PER_TRIAL = 32,
 };
 
 static void futex(atomic_uint *word, int operation, unsigned value, unsigned wakers)
@@ -35,6 +35,22 @@ static bool turn_has_come(unsigned turns, unsigned ticket)
 	return (int)(turns - ticket) > 0;
 }
 
+/* Spinning only delays a holder on the same CPU, so once it has failed it is tried rarely. */
+static bool spin_for_turn(struct lock *lock, unsigned ticket)
+{
+	bool served = false;
+
+	if (atomic_load_explicit(&lock->spinning_failed, memory_order_relaxed) &&
+	    ticket % WAITS_PER_TRIAL)
+		return false;
+	for (int spin = 0; spin < SPINS_BEFORE_SLEEP && !served; spin++) {
+		relax();
+		served = turn_has_come(atomic_load(&lock->turns), ticket);
+	}
+	atomic_store_explicit(&lock->spinning_failed, !served, memory_order_relaxed);
+	return served;
+}
+
 RARE bool lock_wait_turn(struct lock *lock)
 {
 	unsigned ticket, turns;
@@ -42,11 +58,8 @@ RARE bool lock_wait_turn(struct lock *lock)
 	if (lock->forsaken)
 		return false;
 	ticket = atomic_fetch_add(&lock->tickets, 1);
-	for (int spin = 0; spin < SPINS_BEFORE_SLEEP; spin++) {
-		if (turn_has_come(atomic_load(&lock->turns), ticket))
-			return true;
-		relax();
-	}
+	if (spin_for_turn(lock, ticket))
+		return true;
 	atomic_fetch_add(&lock->sleepers, 1);
 	while (!turn_has_come(turns = atomic_load(&lock->turns), ticket))
 		futex(&lock->turns, FUTEX_WAIT_BITSET, turns, ticket_bit(ticket));

@@ -11,9 +11,10 @@
 #include "dapl/base.h"
 
 struct lock {
-	int waiters; /* -1 while it is free; only the __atomic builtins can test a result for free
-		      */
+	/* -1 while it is free. Only the __atomic builtins can test a result at no cost. */
+	int waiters;
 	atomic_uint tickets, turns, sleepers;
+	atomic_bool spinning_failed;
 	bool forsaken;
 };
 

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
-#include <sys/syscall.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -195,29 +194,11 @@ static void loop_free(struct loop *loop)
 	free(loop);
 }
 
-/* Since Linux 6.12 that lets a thread which wakes preempt a consumer that spins on its CPU. */
-static void ask_for_short_slices(void)
-{
-	struct {
-		uint32_t size, policy;
-		uint64_t flags;
-		int32_t nice;
-		uint32_t priority;
-		uint64_t runtime, deadline, period;
-	} attr = { 0 };
-
-	if (syscall(SYS_sched_getattr, 0, &attr, sizeof(attr), 0) || attr.policy != SCHED_OTHER)
-		return;
-	attr.runtime = 100 * MICROSECOND;
-	syscall(SYS_sched_setattr, 0, &attr, 0);
-}
-
 static void *run(void *argument)
 {
 	struct loop *loop = argument;
 
 	pthread_setname_np(pthread_self(), "redapl");
-	ask_for_short_slices();
 	lock_acquire(loop->lock);
 	while (!loop->stopping)
 		run_round(loop);

@@ -87,6 +87,7 @@ static void serve(struct engine *engine, struct transport_link *link, uint32_t e
 		transmit_unblocked(link);
 }
 
+/* Amid long frames a read is likely to find something, so nothing is saved by asking first. */
 static bool look_at(struct transport_link *link)
 {
 	return (link->rx.bulk || socket_has_news(link->fd)) && receive(link);

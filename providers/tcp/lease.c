@@ -14,6 +14,7 @@
 enum {
 	CALLS_PER_TERM = 4, /* to take the lease, or to keep it */
 	TERMS_THAT_PAID = 4,
+	STREAMED_PER_POLL = 256 * 1024,
 };
 
 struct transport_cq {
@@ -133,8 +134,12 @@ struct work *transport_poll(struct transport_cq *cq, uint32_t *length)
 	return NULL;
 }
 
-void lease_poll_while_streaming(struct transport *transport)
+void lease_count_streamed(struct transport *transport, uint32_t length)
 {
+	transport->lease.streamed += length;
+	if (transport->lease.streamed < STREAMED_PER_POLL)
+		return;
+	transport->lease.streamed = 0;
 	poll_sockets(transport, transport->lease.attended);
 }
 

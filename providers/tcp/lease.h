@@ -14,6 +14,7 @@ struct lease {
 	unsigned terms; /* for which it has been renewed */
 	unsigned sleepers;
 	unsigned attended; /* completion queues */
+	uint64_t streamed; /* bytes posted since a post last polled */
 	uint64_t run_began, sleep_began;
 	uint64_t ban, banned_until;
 	struct timer timer;
@@ -21,9 +22,9 @@ struct lease {
 
 void lease_init(struct transport *transport);
 /*
- * A consumer that streams is too busy posting ever to find its EVD empty. So its posts count as
- * polls, or each confirmation would wake the progress thread.
+ * A consumer that streams is too busy posting ever to find its EVD empty. So its posts poll now
+ * and then, or each confirmation would wake the progress thread.
  */
-void lease_poll_while_streaming(struct transport *transport);
+void lease_count_streamed(struct transport *transport, uint32_t length);
 
 #endif

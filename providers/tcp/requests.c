@@ -5,11 +5,6 @@
 #include "providers/tcp/device.h"
 #include "providers/tcp/link.h"
 
-/* Beside a post this long, a poll costs nothing. */
-enum {
-	STREAMING_LENGTH = 32 * 1024
-};
-
 bool requests_init(struct transport_link *link, const struct link_shape *shape)
 {
 	return ring_init(&link->requests, (size_t)shape->request_depth,
@@ -48,7 +43,6 @@ DAT_RETURN transport_post_request(struct transport_link *link, struct work *work
 {
 	struct posted_request *posted = ring_push(&link->requests);
 	struct buffer *buffer = request_buffer(posted);
-	bool streaming;
 
 	*posted = (struct posted_request){
 		.work = work,
@@ -60,11 +54,10 @@ DAT_RETURN transport_post_request(struct transport_link *link, struct work *work
 	};
 	buffer_set(buffer, request->segments, request->count);
 	take_operands(link, posted, request);
-	streaming = buffer->length >= STREAMING_LENGTH && ring_count(&link->requests) > 1;
 	if (likely(link_is_live(link)))
 		pace_posted(link, buffer->length);
-	if (streaming)
-		lease_poll_while_streaming(link->transport);
+	if (ring_count(&link->requests) > 1 && !request_is_fetch(posted))
+		lease_count_streamed(link->transport, buffer->length);
 	return DAT_SUCCESS;
 }
 
