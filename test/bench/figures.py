@@ -63,6 +63,11 @@ class Contest:
     def median(self, name: str, figure: str) -> float:
         return statistics.median(run[figure] for run in self.runs[name])
 
+    def ratio(self, ours: str, peer: str, figure: str) -> float:
+        """Taken within each round, where the machine's speed is most nearly the same for both."""
+        return statistics.median(our_run[figure] / peer_run[figure]
+                                 for our_run, peer_run in zip(self.runs[ours], self.runs[peer]))
+
     def best(self, prefix: str, figure: str, choose: Callable[..., str]) -> str:
         """Which of the names with this prefix has the min, or the max, of the figure."""
         names = [name for name in self.runs if name.startswith(prefix)]
@@ -74,7 +79,7 @@ class Contest:
         return number(self.median(name, figure)) + (f" ({low} to {high})" if low != high else "")
 
     def compare(self, title: str, figure: str, ours: str, peer: str, goal: Goal | None) -> None:
-        ratio = self.median(ours, figure) / self.median(peer, figure)
+        ratio = self.ratio(ours, peer, figure)
         verdict = goal.judge(ratio, " x") if goal else ["", ""]
         print_row(title, self.spread(ours, figure), peer, self.spread(peer, figure),
                   f"{ratio:.2f}", *verdict)

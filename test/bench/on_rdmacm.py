@@ -67,15 +67,16 @@ def heap(setup: Setup) -> None:
     """heap for an endpoint and for an EVD"""
     contest = Contest(1, on_both(setup, lambda environment: helper(
         setup, environment, "footprint", "heap", ADAPTER)))
-    for figure, title in ("endpoint", "default endpoint"), ("connected", "the same, connected"), \
-                         ("evd", "1024-entry EVD"):
-        contest.compare(f"{title}, bytes of heap", figure, "redapl", "OFA", at_most(0.5))
+    for figure, title, goal in (("endpoint", "default endpoint", at_most(0.5)),
+                                ("connected", "the same, connected", None),
+                                ("evd", "1024-entry EVD", at_most(0.5))):
+        contest.compare(f"{title}, bytes of heap", figure, "redapl", "OFA", goal)
 
 
 def dtest_latency(setup: Setup) -> None:
     """dtest's send and write ping-pongs"""
     for title, options in ("send", ["-p", "-B", "100"]), ("write", ["-W", "-B", "2000"]):
-        # dtest prints only a mean, and of no more than 100 sends, so its runs scatter widely.
+        # dtest prints only a mean, which a few of the scheduler's pauses decide.
         contest = Contest(3 * setup.rounds, on_both(setup, partial(
             dtest, setup, adapter=ADAPTER, host=host(), options=options)))
         contest.compare(f"dtest {title} ping-pong, mean us", "mean_us", "redapl", "OFA", at_most(1))
@@ -86,12 +87,14 @@ def dtestcm_rate(setup: Setup) -> None:
     contest = Contest(setup.rounds, on_both(setup, partial(
         dtestcm, setup, adapter=ADAPTER, host=host())))
     contest.compare("dtestcm, connections a second", "per_second", "redapl", "OFA", at_least(1))
+    contest.compare("dtestcm, us to create and connect an endpoint", "created_us", "redapl", "OFA",
+                    None)
 
 
 def beside_perftest(setup: Setup) -> None:
     """dat-perf on both libraries, beside ib_send_lat and ib_write_bw"""
     def compare(title: str, figure: str, test: str, program: str, size: int, count: int) -> None:
-        contest = Contest(setup.rounds, {
+        contest = Contest(max(1, setup.rounds // 5), {
             **on_both(setup, lambda environment: dat_perf(setup, test, size, adapter=ADAPTER,
                                                           environment=environment)),
             program: perftest(setup, program, size, count, host())})

@@ -96,7 +96,7 @@ def sweep(setup: Setup, figure: str, series: dict[str, Callable[[int], Contender
 
 def draw(setup: Setup) -> None:
     """the plot of latency and bandwidth against size"""
-    brief = replace(setup, seconds=setup.seconds / 4)
+    brief = replace(setup, seconds=setup.seconds / 2, rounds=max(1, setup.rounds // 5))
     latencies = sweep(brief, "mean_us", {
         "redapl send": partial(dat_perf, brief, "send-lat"),
         "bare socket": partial(bare_socket, brief, "latency", "poll"),

@@ -1,7 +1,6 @@
 """How to run each measured program, and where its figures are. All use dat-perf's names."""
 
 import json
-from functools import partial
 
 from figures import Contender, Figures
 from runner import Command, Environment, Setup, extract, run, run_pair
@@ -71,23 +70,28 @@ def libfabric(setup: Setup, provider: str, size: int) -> Contender:
     return measure
 
 
-def dapl_util(setup: Setup, environment: Environment, command: Command, host: str,
-              result: tuple[str, str]) -> Figures:
+def dapl_util(setup: Setup, environment: Environment, command: Command, host: str) -> str:
     """dtest and dtestcm exit with 0 whatever happens: only a printed result shows success."""
-    figure, pattern = result
-    output = run_pair(setup, 15828, [*command, "-s"], [*command, "-h", host], environment)
-    return {figure: extract(pattern, output)[0]}
+    return run_pair(setup, 15828, [*command, "-s"], [*command, "-h", host], environment)
 
 
 def dtest(setup: Setup, environment: Environment, adapter: str, host: str,
           options: Command) -> Contender:
-    return partial(dapl_util, setup, environment, ["dtest", "-P", adapter, "-b", 8, *options],
-                   host, ("mean_us", rf"PingPong.* latency {NUMBER} us(?s:.*)PASSED"))
+    def measure() -> Figures:
+        output = dapl_util(setup, environment, ["dtest", "-P", adapter, "-b", 8, *options], host)
+        return {"mean_us": extract(rf"PingPong.* latency {NUMBER} us(?s:.*)PASSED", output)[0]}
+
+    return measure
 
 
 def dtestcm(setup: Setup, environment: Environment, adapter: str, host: str) -> Contender:
-    return partial(dapl_util, setup, environment, ["dtestcm", "-P", adapter, "-c", 100, "-w"],
-                   host, ("per_second", rf"CPS +{NUMBER}"))
+    def measure() -> Figures:
+        output = dapl_util(setup, environment, ["dtestcm", "-P", adapter, "-c", 100, "-w"], host)
+        create, connect, rate = extract(
+            rf"EP create: +{NUMBER}(?s:.*)Connections: +{NUMBER} usec, CPS +{NUMBER}", output)
+        return {"per_second": rate, "created_us": create + connect}
+
+    return measure
 
 
 def perftest(setup: Setup, program: str, size: int, count: int, host: str) -> Contender:
