@@ -11,7 +11,8 @@ struct cursor {
 	uint32_t response, response_offset; /* in its responses */
 	uint32_t sends, reads, originals;   /* messages on each untagged queue */
 	uint32_t fetches;		    /* the consumer's share of those reads */
-	uint32_t unconfirmed;		    /* bytes since the last read, roughly; 0 for no frame */
+	uint32_t nudges;
+	uint32_t unconfirmed; /* bytes since the last read, roughly; 0 for no frame */
 	bool within_request;
 	bool requests_turn; /* so that the peer's reads cannot starve them */
 	bool nudge_due;	    /* an empty write: ready to receive, or holding a send */

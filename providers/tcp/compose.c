@@ -174,8 +174,8 @@ static bool add_data(struct composer *c, struct posted_request *request)
 }
 
 /*
- * Data waits for a free slot too. Its confirmation can then always go with it, and a peer that
- * closes on seeing the data has answered first.
+ * Data waits for a free slot too. Its batch can then always end in a confirmation, which a peer
+ * that closes on seeing the data answers first.
  */
 static struct posted_request *ready_request(const struct composer *c)
 {
@@ -239,6 +239,7 @@ static bool add_nudge(struct composer *c)
 	frame.offset = hold_notice(c->link);
 	batch_add(c->batch, &frame, NULL);
 	c->at.nudge_due = false;
+	c->at.nudges++;
 	return true;
 }
 

@@ -1,4 +1,4 @@
-/* Sends deferred frames at exit(). It frees nothing, and gives up rather than hang. */
+/* Answers what it can at exit(). It frees nothing, and gives up rather than hang. */
 #include "providers/tcp/exit.h"
 
 #include <sched.h>
@@ -35,6 +35,7 @@ static void flush_at_exit(void)
 		struct lock *lock = loop_lock(transport->loop);
 
 		if (acquire_by(lock, deadline)) {
+			engine_run(transport); /* for confirmations that are still unread */
 			pace_flush_all(transport);
 			lock_release(lock);
 		}

@@ -7,6 +7,10 @@
 #include "providers/tcp/device.h"
 #include "providers/tcp/link.h"
 
+enum {
+	NUDGE_SIZE = FRAME_TAGGED_SIZE + sizeof(uint32_t)
+};
+
 static uint64_t timeout(void)
 {
 	return (uint64_t)setting(SETTING_PEER_TIMEOUT_MS) * MILLISECOND;
@@ -37,9 +41,13 @@ void watchdog_watch(struct transport_link *link)
 static bool is_silent(struct transport_link *link, const struct tcp_info *info)
 {
 	uint64_t bytes = info->tcpi_bytes_acked + info->tcpi_bytes_received;
-	bool moved = bytes != link->vigil.bytes;
+	uint64_t but_nudges = bytes - MIN(bytes, (uint64_t)link->tx.cursor.nudges * NUDGE_SIZE);
+	/* The host of a stopped peer acknowledges our own signs of life, which proves nothing. */
+	bool moved = ring_count(&link->awaited) ? but_nudges > link->vigil.bytes_but_nudges
+						: bytes != link->vigil.bytes;
 
 	link->vigil.bytes = bytes;
+	link->vigil.bytes_but_nudges = MAX(link->vigil.bytes_but_nudges, but_nudges);
 	/* While we do not read, the peer's signs of life cannot come. Its host still answers. */
 	if (hold_stops_reading(link) && !info->tcpi_retransmits && !info->tcpi_probes)
 		return false;

@@ -11,6 +11,7 @@
 struct vigil {
 	struct list node; /* on the transport's watched list */
 	uint64_t bytes;	  /* that TCP had moved, at the last look */
+	uint64_t bytes_but_nudges;
 	uint32_t responses;
 	uint32_t silent_rounds;
 };
