@@ -65,6 +65,15 @@ static inline bool choose_signal(struct ep *ep, DAT_COMPLETION_FLAGS flags)
 	return true;
 }
 
+/* The refused request may have been the one whose signal was to vouch for earlier ones. */
+static RARE DAT_RETURN take_back(struct ep *ep, DAT_RETURN error)
+{
+	queue_take_back(&ep->requests, error);
+	if (core_requests_in_doubt(ep))
+		ep->unsignalled = MAX(ep->unsignalled_max, 1);
+	return error;
+}
+
 static inline DAT_RETURN submit(struct ep *ep, struct work *work, struct request *request,
 				DAT_COMPLETION_FLAGS flags)
 {
@@ -73,7 +82,7 @@ static inline DAT_RETURN submit(struct ep *ep, struct work *work, struct request
 	request->fence = flags & FENCE_FLAGS;
 	request->solicited = flags & DAT_COMPLETION_SOLICITED_WAIT_FLAG;
 	ret = transport_post_request(ep->link, work, request);
-	return likely(!ret) ? DAT_SUCCESS : queue_take_back(&ep->requests, ret);
+	return likely(!ret) ? DAT_SUCCESS : take_back(ep, ret);
 }
 
 static inline DAT_RETURN submit_or_flush(struct ep *ep, struct work *work, struct request *request,
