@@ -43,11 +43,15 @@ static DAT_RETURN take_peer(const struct ep *ep, const struct sockaddr *address,
 static DAT_RETURN connect_to(struct ep *ep, union address peer, DAT_CONN_QUAL qualifier,
 			     DAT_TIMEOUT timeout, const struct private_data *data)
 {
+	const union address *local = &ep->object.device->address;
 	bool timed = timeout && timeout != DAT_TIMEOUT_INFINITE;
 	uint64_t limit = timed ? timeout * MICROSECOND : NEVER;
 	DAT_RETURN ret;
 
 	address_set_port(&peer, qualifier_port(qualifier));
+	/* The number of a link-local scope means something only on the host that chose it. */
+	if (peer.any.sa_family == AF_INET6 && local->v6.sin6_scope_id)
+		peer.v6.sin6_scope_id = local->v6.sin6_scope_id;
 	if (ep_is_datagram(ep))
 		return datagram_connect(ep, &peer, limit, data);
 	ret = connection_open(ep, ON_CONNECT);

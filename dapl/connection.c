@@ -148,11 +148,12 @@ static void log_event(const struct ep *ep, DAT_EVENT_NUMBER event, const char *w
 	bool expected = event == DAT_CONNECTION_EVENT_ESTABLISHED ||
 			event == DAT_CONNECTION_EVENT_DISCONNECTED ||
 			event == DAT_CONNECTION_EVENT_PEER_REJECTED;
+	const struct device *device = ep->object.device;
 
 	log_if_enabled(expected ? LOG_CLASS_TRACE : LOG_CLASS_WARNING,
-		       "%s (%s): %s, peer %s, qualifier %llu: %s%s%s", ep->object.ia->name,
-		       address_format(&ep->object.device->address).text, state_event_name(event),
-		       address_format(&ep->connection->peer).text,
+		       "%s (%s, port %s): %s, peer %s, qualifier %llu: %s%s%s", ep->object.ia->name,
+		       address_format(&device->address).text, device->port_down ? "down" : "up",
+		       state_event_name(event), address_format(&ep->connection->peer).text,
 		       (unsigned long long)ep->connection->remote_qualifier, why,
 		       stage ? " while " : "", stage ? stage : "");
 }

@@ -103,26 +103,28 @@ static void lookup_free(struct lookup *lookup)
 	free(lookup);
 }
 
+static DAT_RETURN ensure_open(struct ep *ep, enum stimulus stimulus)
+{
+	if (!ep->link)
+		return connection_open(ep, stimulus);
+	return ep->state == DAT_EP_STATE_CONNECTED ? DAT_SUCCESS : bad_state(EP_DISCPENDING);
+}
+
 static DAT_RETURN lookup_new(struct ep *ep, enum stimulus stimulus, struct lookup **result)
 {
-	DAT_RETURN ret = ep->link ? DAT_SUCCESS : connection_open(ep, stimulus);
-	struct lookup *lookup;
+	struct lookup *lookup = calloc(1, sizeof(*lookup));
+	struct notice *notice = notice_new(ep->object.device);
+	DAT_RETURN ret = lookup && notice ? ensure_open(ep, stimulus) : out_of(MEMORY);
 
-	if (ret)
+	if (ret) {
+		notice_free(ep->object.device, notice);
+		free(lookup);
 		return ret;
-	if (ep->state != DAT_EP_STATE_CONNECTED)
-		return bad_state(EP_DISCPENDING);
-	lookup = calloc(1, sizeof(*lookup));
-	if (!lookup)
-		return out_of(MEMORY);
+	}
 	list_append(&ep->connection->lookups, &lookup->siblings);
 	lookup->ep = ep;
 	lookup->timer.expired = expired;
-	lookup->notice = notice_new(ep->object.device);
-	if (!lookup->notice) {
-		lookup_free(lookup);
-		return out_of(MEMORY);
-	}
+	lookup->notice = notice;
 	*result = lookup;
 	return DAT_SUCCESS;
 }

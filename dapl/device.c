@@ -58,7 +58,7 @@ struct device *device_find(const union address *address)
 	pthread_once(&fork_handlers_once, install_fork_handlers);
 	lock_devices();
 	device = devices;
-	while (device && (device->lock.forsaken || !address_same_host(&device->address, address)))
+	while (device && (device->lock.forsaken || !address_same_local(&device->address, address)))
 		device = device->next;
 	if (!device)
 		device = device_new(address);

@@ -44,7 +44,7 @@ static struct ep *ep_alloc(struct ia *ia)
 	if (!ep)
 		return NULL;
 	ep->state = DAT_EP_STATE_UNCONNECTED;
-	ep->hard_watermark = DAT_WATERMARK_INFINITE;
+	ep->attr.srq_soft_hw = ep->hard_watermark = DAT_WATERMARK_INFINITE;
 	queue_init(&ep->requests, &ep->object, false);
 	queue_init(&ep->receives, &ep->object, true);
 	return ep;

@@ -200,12 +200,13 @@ static void adopt_attr(struct ep *ep, const DAT_EP_ATTR *attr)
 {
 	int limit = ep->object.device->info.limits.max_iov_segments_per_dto;
 	int rdma_segments = MIN(MAX(attr->max_rdma_read_iov, attr->max_rdma_write_iov), limit);
+	bool watermark_is_kept = attr->srq_soft_hw == ep->attr.srq_soft_hw;
 
 	ep->attr = *attr;
 	ep->attr.ep_transport_specific_count = ep->attr.ep_provider_specific_count = 0;
 	ep->attr.ep_transport_specific = ep->attr.ep_provider_specific = NULL;
 	/* A zeroed structure is not a request for a watermark. */
-	if (attr->srq_soft_hw <= 0)
+	if (attr->srq_soft_hw <= 0 && !watermark_is_kept)
 		ep->attr.srq_soft_hw = DAT_WATERMARK_INFINITE;
 	ep->requests.segments = MAX(MAX(attr->max_request_iov, rdma_segments), 1);
 	ep->receives.segments = MAX(attr->max_recv_iov, 1);

@@ -6,15 +6,11 @@
 
 #include "dapl/ia.h"
 #include "dapl/notice.h"
+#include "dat/common/handle.h"
 
 /* A freed handle stays invalid until this many more of its type have been freed. */
 enum {
 	QUARANTINE = 64
-};
-
-/* Other registries give out small integers as handles. */
-enum {
-	LOWEST_ADDRESS = 4096
 };
 
 static struct object *take_from_pool(struct device *device, DAT_HANDLE_TYPE type, size_t size)
@@ -74,7 +70,7 @@ void *object_on_device(const struct device *device, DAT_HANDLE handle, DAT_HANDL
 {
 	struct object *object = handle;
 
-	if ((uintptr_t)handle < LOWEST_ADDRESS || (uintptr_t)handle % _Alignof(struct object))
+	if (is_near_null(handle) || (uintptr_t)handle % _Alignof(struct object))
 		return NULL;
 	if (object->provider != &provider_table || object->device != device)
 		return NULL;

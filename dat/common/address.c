@@ -52,6 +52,18 @@ bool address_same_host(const union address *a, const union address *b)
 	return a->v4.sin_addr.s_addr == b->v4.sin_addr.s_addr;
 }
 
+bool address_same_local(const union address *a, const union address *b)
+{
+	return address_same_host(a, b) && (!is_v6(a) || a->v6.sin6_scope_id == b->v6.sin6_scope_id);
+}
+
+bool address_is_loopback(const union address *address)
+{
+	if (is_v6(address))
+		return IN6_IS_ADDR_LOOPBACK(&address->v6.sin6_addr);
+	return ntohl(address->v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+}
+
 bool address_is_wildcard(const union address *address)
 {
 	if (is_v6(address))

@@ -23,6 +23,9 @@ socklen_t address_size(const union address *address);
 uint16_t address_port(const union address *address);
 void address_set_port(union address *address, uint16_t port);
 bool address_same_host(const union address *a, const union address *b);
+/* For two addresses of this host: VLANs may share a link-local one. */
+bool address_same_local(const union address *a, const union address *b);
+bool address_is_loopback(const union address *address);
 bool address_is_wildcard(const union address *address);
 
 /* For log lines: address_format(&peer).text. A port of 0 is left out. */

@@ -154,7 +154,7 @@ static bool owns(const struct ifaddrs *interface, const struct sockaddr *candida
 	    !address_copy(&address, candidate))
 		return false;
 	if (interface->ifa_flags & IFF_LOOPBACK && address.any.sa_family == AF_INET &&
-	    ntohl(address.v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET)
+	    address_is_loopback(&address))
 		return true;
 	return address_same_host(&own, &address);
 }

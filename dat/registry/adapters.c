@@ -91,6 +91,16 @@ static void add_to_list(const DAT_PROVIDER_INFO *info, void *context)
 		output->met_null = true;
 }
 
+static DAT_RETURN fill_list(struct list_output *output)
+{
+	int shortage;
+
+	take_shortage();
+	catalog_each_listed(catalog, add_to_list, output);
+	shortage = take_shortage();
+	return shortage ? report_shortage(shortage, "look for adapters") : DAT_SUCCESS;
+}
+
 DAT_RETURN dat_registry_list_providers(DAT_COUNT capacity, DAT_COUNT *count,
 				       DAT_PROVIDER_INFO *list[])
 {
@@ -102,7 +112,7 @@ DAT_RETURN dat_registry_list_providers(DAT_COUNT capacity, DAT_COUNT *count,
 		return BAD_ARGUMENT(2);
 	status = enter(&cancel_state);
 	if (status == DAT_SUCCESS)
-		catalog_each_listed(catalog, add_to_list, &output);
+		status = fill_list(&output);
 	pthread_setcancelstate(cancel_state, NULL);
 	if (status != DAT_SUCCESS)
 		return status;

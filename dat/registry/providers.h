@@ -6,6 +6,8 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
+#include "dat/common/handle.h"
+
 #pragma GCC visibility push(hidden)
 
 /* Never freed or unlinked, so that calls can walk the list without a lock. */
@@ -34,15 +36,6 @@ bool providers_remember(DAT_IA_HANDLE ia, struct registration *registration);
 void providers_forget(DAT_IA_HANDLE ia);
 
 #pragma GCC visibility pop
-
-/* NULL, small integers and -1 are common mistakes, and no object lies so near address zero. */
-static inline bool is_near_null(DAT_HANDLE handle)
-{
-	const intptr_t margin = 65536;
-
-	/* A 64-bit process has no negative addresses, which saves an instruction. */
-	return (intptr_t)handle < margin && (sizeof(handle) == 8 || (intptr_t)handle >= -margin);
-}
 
 /* The table of @handle's provider, or NULL if it is no handle. */
 static inline const DAT_PROVIDER *provider_of(DAT_HANDLE handle)

@@ -14,7 +14,7 @@ static void handle_qp_event(struct transport_link *link, enum ibv_event_type typ
 	if (!link->ep)
 		return;
 	if (type == IBV_EVENT_QP_LAST_WQE_REACHED)
-		link->took_last_buffer = true;
+		link->took_last_buffer = link->transport->gives_last_wqe = true;
 	else if (type != IBV_EVENT_COMM_EST)
 		core_link_ended(link->ep, LINK_QUEUE_ERROR, ibv_event_type_str(type), NULL);
 	/* Data has overtaken the peer's last handshake message, or that was lost. */

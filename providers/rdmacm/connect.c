@@ -120,14 +120,6 @@ void transport_connect(struct transport_link *link, const union address *peer,
 	}
 }
 
-static bool port_is_up(const struct transport *transport)
-{
-	struct ibv_port_attr port;
-
-	return !ibv_query_port(transport->verbs, transport->port_number, &port) &&
-	       port.state == IBV_PORT_ACTIVE;
-}
-
 struct link_progress transport_link_progress(const struct transport_link *link)
 {
 	const struct cm *cm = link->attempt && link->attempt->sidr ? link->attempt->sidr : link->cm;
@@ -138,9 +130,7 @@ struct link_progress transport_link_progress(const struct transport_link *link)
 		return progress;
 	progress.local_port = ntohs(rdma_get_src_port(link->cm->id));
 	if (link->attempt && !cm->address_resolved) {
-		progress.stage = port_is_up(link->transport)
-					 ? "resolving its address, with the local port up"
-					 : "resolving its address, with the local port down";
+		progress.stage = "resolving its address";
 		progress.peer_reached = false;
 	} else if (link->attempt && (cm->resolving || link->stage != STAGE_SENDING_HELLO)) {
 		progress.stage = "resolving the route";

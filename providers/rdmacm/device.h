@@ -37,7 +37,9 @@ struct transport {
 	uint8_t port_number;
 	uint16_t pkey_index;
 	bool iwarp, windows, atomics;
-	bool lacks_last_wqe, lost;
+	bool gives_last_wqe; /* it has done so */
+	bool missed_last_wqe;
+	bool lost;
 
 	struct list cqs;
 	struct timer sweep;

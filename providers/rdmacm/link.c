@@ -235,12 +235,12 @@ static void await_last_buffer(struct transport_link *link, uint64_t deadline)
 {
 	struct transport *transport = link->transport;
 
-	while (!link->took_last_buffer && !transport->lacks_last_wqe) {
-		if (await_readable(transport->verbs->async_fd, deadline))
-			handle_async_events(transport);
-		else
-			transport->lacks_last_wqe = true;
-	}
+	/* Some devices never give it, and are waited for only once. */
+	if (transport->missed_last_wqe && !transport->gives_last_wqe)
+		return;
+	while (!link->took_last_buffer && await_readable(transport->verbs->async_fd, deadline))
+		handle_async_events(transport);
+	transport->missed_last_wqe |= !link->took_last_buffer;
 }
 
 /* Only the flush of a later request tells an unsignalled success from a failure. */

@@ -72,9 +72,6 @@ static void resolve_route(struct cm *cm)
 void cm_resolve(struct cm *cm, const union address *peer)
 {
 	cm->peer = *peer;
-	/* A link-local address means nothing without its interface, which is ours. */
-	if (peer->any.sa_family == AF_INET6)
-		cm->peer.v6.sin6_scope_id = cm->transport->address.v6.sin6_scope_id;
 	cm->resolving = true;
 	cm->tries_left = setting(SETTING_CM_ARP_RETRY_COUNT);
 	resolve_address(cm);

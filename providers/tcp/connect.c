@@ -216,9 +216,6 @@ void transport_connect(struct transport_link *link, const union address *peer,
 	struct attempt *attempt = link->attempt;
 
 	attempt->peer = *peer;
-	/* The number of a link-local scope means something only on the host that chose it. */
-	if (peer->any.sa_family == AF_INET6 && link->transport->address.v6.sin6_scope_id)
-		attempt->peer.v6.sin6_scope_id = link->transport->address.v6.sin6_scope_id;
 	attempt->data = *data;
 	link->phase = PHASE_CONNECTING;
 	dial(&attempt->pause);

@@ -16,8 +16,6 @@ enum {
 	EVD_LENGTH_MAX = 1 << 22,
 };
 
-#define MESSAGE_MAX (UINT32_C(1) << 31)
-
 const struct transport_identity transport_identity = { "redapl tcp", NETIF_ANY };
 
 static const DAT_IA_ATTR limits = {

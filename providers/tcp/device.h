@@ -10,6 +10,8 @@
 #include "providers/tcp/lease.h"
 #include "providers/tcp/receive.h"
 
+#define MESSAGE_MAX (UINT32_C(1) << 31)
+
 struct transport {
 	struct device *device;
 	struct loop *loop;

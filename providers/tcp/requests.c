@@ -41,9 +41,13 @@ static void take_operands(struct transport_link *link, struct posted_request *po
 DAT_RETURN transport_post_request(struct transport_link *link, struct work *work,
 				  const struct request *request)
 {
-	struct posted_request *posted = ring_push(&link->requests);
-	struct buffer *buffer = request_buffer(posted);
+	struct posted_request *posted;
+	struct buffer *buffer;
 
+	if (unlikely(request->length > MESSAGE_MAX))
+		return failure(DAT_LENGTH_ERROR, DAT_NO_SUBTYPE);
+	posted = ring_push(&link->requests);
+	buffer = request_buffer(posted);
 	*posted = (struct posted_request){
 		.work = work,
 		.opcode = request->opcode,

@@ -37,13 +37,6 @@ static int keep_alive(int fd)
 	       set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1);
 }
 
-static bool is_loopback(const union address *address)
-{
-	if (address->any.sa_family == AF_INET6)
-		return IN6_IS_ADDR_LOOPBACK(&address->v6.sin6_addr);
-	return ntohl(address->v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
-}
-
 /* Where nothing can be congested, BBR's pacing only costs. Every kernel has Reno. */
 static void stop_pacing(int fd)
 {
@@ -62,7 +55,7 @@ int socket_open(const union address *address)
 		socket_close(fd);
 		return -1;
 	}
-	if (fd >= 0 && is_loopback(address))
+	if (fd >= 0 && address_is_loopback(address))
 		stop_pacing(fd);
 	return fd;
 }
