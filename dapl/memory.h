@@ -40,7 +40,7 @@ struct rmr {
 	unsigned rights;
 	DAT_RMR_CONTEXT key;
 	int unconfirmed_binds;
-	const struct ep *binder;
+	struct ep *binder;
 	struct list in_connection; /* the binder's, until it ends */
 };
 

@@ -194,9 +194,14 @@ static DAT_RETURN post_window_change(struct rmr *rmr, struct ep *ep, const struc
 	return post_bind(ep, rmr, &request, cookie, flags);
 }
 
+/* Until its unbind has run, a window belongs to that endpoint's QP, and would outlive it. */
 static bool bound_elsewhere(const struct rmr *rmr, const struct ep *ep)
 {
-	return rmr->scope == DAT_RMR_SCOPE_EP && rmr->lmr && rmr->binder != ep;
+	if (rmr->scope != DAT_RMR_SCOPE_EP || rmr->binder == ep)
+		return false;
+	if (rmr->unconfirmed_binds)
+		connection_collect(rmr->binder);
+	return rmr->lmr || rmr->unconfirmed_binds;
 }
 
 DAT_RETURN rmr_bind(DAT_RMR_HANDLE handle, DAT_LMR_HANDLE lmr_handle, const DAT_LMR_TRIPLET *range,

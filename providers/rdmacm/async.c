@@ -11,7 +11,7 @@ void report_device_lost(struct transport *transport)
 
 static void handle_qp_event(struct transport_link *link, enum ibv_event_type type)
 {
-	if (!link->ep)
+	if (!link || !link->ep)
 		return;
 	if (type == IBV_EVENT_QP_LAST_WQE_REACHED)
 		link->took_last_buffer = link->transport->gives_last_wqe = true;

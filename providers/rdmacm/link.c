@@ -129,6 +129,19 @@ static DAT_RETURN build(struct transport_link *link, const struct link_shape *sh
 	return shape->active && !shape->datagram ? attempt_prepare(link) : DAT_SUCCESS;
 }
 
+static void destroy_qp(struct ibv_qp *qp)
+{
+	int error = ibv_destroy_qp(qp);
+
+	if (!error)
+		return;
+	/* It stays until the device is closed, and its events must not lead to the link. */
+	qp->qp_context = NULL;
+	/* A device that was removed has taken its queues with it. */
+	if (error != EIO)
+		system_failure(error, DAT_RESOURCE_TEP, "destroy a queue pair");
+}
+
 /* Once the QP is gone and its CQs are drained again, no completion can name its work. */
 static void link_free(void *argument)
 {
@@ -139,7 +152,7 @@ static void link_free(void *argument)
 		place = bucket(link->transport, link->qp_number);
 		while (*place != link)
 			place = &(*place)->next_in_bucket;
-		ibv_destroy_qp(link->qp);
+		destroy_qp(link->qp);
 		cq_drain(link->requests.cq);
 		cq_drain(link->receives.cq);
 		*place = link->next_in_bucket;
