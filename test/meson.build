@@ -1,3 +1,4 @@
+subdir('fixture')
 subdir('conformance')
 subdir('unit')
 subdir('registry')

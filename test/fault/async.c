@@ -3,9 +3,9 @@
 
 #include "test/fault/interposer/rdma.h"
 
-#include "test/conformance/conformance.h"
 #include "test/fault/guest.h"
 #include "test/fault/leaks.h"
+#include "test/fixture/fixture.h"
 
 #define INTERNAL_ERROR DAT_ASYNC_ERROR_PROVIDER_INTERNAL_ERROR
 

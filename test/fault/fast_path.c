@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "test/conformance/conformance.h"
 #include "test/fault/interposer/interposer.h"
+#include "test/fixture/fixture.h"
 
 static struct side shared_client, shared_server;
 static DAT_SRQ_HANDLE srq;

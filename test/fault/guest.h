@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include "test/conformance/fixture/runner.h"
+#include "test/fixture/runner.h"
 
 static inline void need_guest(void)
 {

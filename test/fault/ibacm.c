@@ -7,10 +7,10 @@
 
 #include "test/fault/interposer/rdma.h"
 
-#include "test/conformance/conformance.h"
 #include "test/fault/guest.h"
 #include "test/fault/leaks.h"
 #include "test/fault/qp.h"
+#include "test/fixture/fixture.h"
 
 #define SOCKET_PATH "/run/ibacm.sock"
 

@@ -4,8 +4,8 @@
 #include <malloc.h>
 
 #include "dapl/object.h"
-#include "test/conformance/fixture/fixture.h"
 #include "test/fault/interposer/interposer.h"
+#include "test/fixture/fixture.h"
 
 static const char *const names[HOLDINGS] = {
 	[HELD_ADDRESS_LIST] = "interface lists",

@@ -1,6 +1,6 @@
 /* Tests for the small device: what is advertised is what it has, and all of that can be used. */
-#include "test/conformance/conformance.h"
 #include "test/fault/small_device.h"
+#include "test/fixture/fixture.h"
 
 TEST(small, attributes_are_the_devices)
 {

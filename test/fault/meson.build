@@ -1,7 +1,7 @@
 # Interposers run before a sanitizer has started, and must not have their calls rewritten.
 interposer_args = ['-fno-sanitize=all', '-fno-builtin']
 interposer_sources = ['interposer/calls.c', 'interposer/holdings.c', 'interposer/libc.c']
-fault_sources = ['main.c', '../conformance/support.c', 'leaks.c', 'sweep.c', 'session.c',
+fault_sources = ['main.c', 'leaks.c', 'sweep.c', 'session.c',
   'scenarios.c', 'fast_path.c']
 fault_deps = [dl_dep, threads]
 

@@ -2,8 +2,8 @@
 #ifndef REDAPL_FAULT_QP_H
 #define REDAPL_FAULT_QP_H
 
-#include "test/conformance/fixture/check.h"
 #include "test/fault/interposer/rdma.h"
+#include "test/fixture/check.h"
 
 static inline struct ibv_qp_attr query_qp(int end)
 {

@@ -4,7 +4,7 @@
 
 #include "test/fault/interposer/rdma.h"
 
-#include "test/conformance/conformance.h"
+#include "test/fixture/fixture.h"
 
 static const char *fail_to_connect(enum rdma_cm_event_type type, int status, unsigned event)
 {

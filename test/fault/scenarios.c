@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "test/conformance/conformance.h"
 #include "test/fault/session.h"
+#include "test/fixture/fixture.h"
 
 #define BUFFER_SIZE (16 * KIB)
 #define BULK_SIZE   (4 * MIB)

@@ -3,8 +3,8 @@
 
 #include "test/fault/interposer/rdma.h"
 
-#include "test/conformance/conformance.h"
 #include "test/fault/qp.h"
+#include "test/fixture/fixture.h"
 
 static void set(const char *name, const char *value)
 {

@@ -2,7 +2,7 @@
 #ifndef REDAPL_FAULT_SWEEP_H
 #define REDAPL_FAULT_SWEEP_H
 
-#include "test/conformance/fixture/fixture.h"
+#include "test/fixture/fixture.h"
 
 enum stage {
 	OPENING = 1 << 0,

@@ -8,8 +8,8 @@
 
 #include "test/fault/interposer/rdma.h"
 
-#include "test/conformance/conformance.h"
 #include "test/fault/fast_path.h"
+#include "test/fixture/fixture.h"
 
 static atomic_int forbidden_call = -1, rounds_done, futex_calls;
 static atomic_bool finished;

@@ -2,7 +2,7 @@
 #ifndef REDAPL_TEST_FUZZ_ARENA_H
 #define REDAPL_TEST_FUZZ_ARENA_H
 
-#include "test/conformance/fixture/fixture.h"
+#include "test/fixture/fixture.h"
 
 enum area {
 	WRITABLE,

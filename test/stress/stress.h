@@ -2,7 +2,7 @@
 #ifndef REDAPL_TEST_STRESS_H
 #define REDAPL_TEST_STRESS_H
 
-#include "test/conformance/fixture/fixture.h"
+#include "test/fixture/fixture.h"
 
 /* What shorten_timeouts() sets, in microseconds. */
 enum {

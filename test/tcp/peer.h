@@ -9,7 +9,7 @@
 
 #include "providers/tcp/frame.h"
 #include "providers/tcp/mpa.h"
-#include "test/conformance/fixture/fixture.h"
+#include "test/fixture/fixture.h"
 
 struct peer {
 	int fd;

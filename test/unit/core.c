@@ -1,5 +1,5 @@
 /* The core against orders of events, and device faults, that a real device gives only by chance. */
-#include "test/conformance/fixture/fixture.h"
+#include "test/fixture/fixture.h"
 #include "test/unit/scripted.h"
 
 static const struct private_data no_data;

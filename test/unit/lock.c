@@ -1,7 +1,7 @@
 /* The device lock. */
 #include "dapl/lock.h"
 
-#include "test/conformance/fixture/fixture.h"
+#include "test/fixture/fixture.h"
 
 enum {
 	THREADS = 4,

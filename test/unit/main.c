@@ -1,5 +1,5 @@
 /* Runs the unit tests that the arguments select, or all. */
-#include "test/conformance/fixture/fixture.h"
+#include "test/fixture/fixture.h"
 
 int main(int argc, char **argv)
 {

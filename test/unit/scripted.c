@@ -1,7 +1,7 @@
 /* The scripted transport. Its objects hold nothing, so all are one address. */
 #include "test/unit/scripted.h"
 
-#include "test/conformance/fixture/fixture.h"
+#include "test/fixture/fixture.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 

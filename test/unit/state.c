@@ -1,7 +1,7 @@
 /* Properties of the whole state table. */
 #include "dapl/state.h"
 
-#include "test/conformance/fixture/fixture.h"
+#include "test/fixture/fixture.h"
 
 static const DAT_EP_STATE linked[] = { DAT_EP_STATE_ACTIVE_CONNECTION_PENDING,
 				       DAT_EP_STATE_COMPLETION_PENDING, DAT_EP_STATE_CONNECTED,

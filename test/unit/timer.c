@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "test/conformance/fixture/fixture.h"
+#include "test/fixture/fixture.h"
 
 enum {
 	TIMERS = 200,

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "dapl/hello.h"
-#include "test/conformance/fixture/fixture.h"
+#include "test/fixture/fixture.h"
 
 static inline union address host(const char *text)
 {

@@ -2,7 +2,7 @@
 #ifndef REDAPL_TEST_RACE_CALL_H
 #define REDAPL_TEST_RACE_CALL_H
 
-#include "test/conformance/fixture/fixture.h"
+#include "test/fixture/fixture.h"
 
 enum {
 	WORKERS_MAX = 64,

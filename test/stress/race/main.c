@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "test/conformance/fixture/stack.h"
+#include "test/fixture/stack.h"
 #include "test/stress/race/round.h"
 
 /* The pools of handles grow to their peak and stay. */
