@@ -63,7 +63,7 @@ TEST(cno, query_and_timeout)
 	CHECK_EQ(query_evd(evds[0]).cno_handle, cno);
 	began = now_us();
 	CHECK_RETURN(dat_cno_wait(cno, 20500, &evd), DAT_QUEUE_EMPTY);
-	CHECK_AT_LEAST(now_us() - began, 20500);
+	check_timed_out(began, 20500);
 	CHECK_EQ(evd, NULL);
 	CHECK_BAD_ARG(dat_cno_wait(cno, 0, NULL), 3);
 	CHECK_BAD_ARG(dat_cno_trigger(cno, NULL), 2);

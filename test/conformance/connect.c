@@ -188,7 +188,7 @@ static DAT_CR_HANDLE let_time_out(void)
 	CHECK_OK(try_connect(&client, &server, timeout, 0, NULL));
 	cr = expect_cr(&server);
 	AWAIT(ep_state(client.ep) == DAT_EP_STATE_DISCONNECTED);
-	CHECK_AT_LEAST(now_us() - began, timeout);
+	check_timed_out(began, timeout);
 	return cr;
 }
 

@@ -123,17 +123,22 @@ TEST(disconnect, graceful_delivers_suppressed_sends)
 	graceful_delivers(DAT_COMPLETION_SUPPRESS_FLAG);
 }
 
-/* With a send that cannot complete, since the server has posted no receive. */
-static void start_graceful_disconnect(void)
+/* With a send that cannot complete, since the server has posted no receive. Returns the time. */
+static int64_t start_graceful_disconnect(void)
 {
+	int64_t began;
+
 	open_connected();
 	need_waiting_sends();
 	post_send(&client, 0, 8, 0);
+	began = now_us();
 	CHECK_OK(dat_ep_disconnect(client.ep, DAT_CLOSE_GRACEFUL_FLAG));
+	return began;
 }
 
 TEST(disconnect, graceful_waits_in_the_background)
 {
+	lengthen_timeouts();
 	start_graceful_disconnect();
 	expect_quiet(client.connect_evd);
 	CHECK_EQ(ep_state(client.ep), DAT_EP_STATE_DISCONNECT_PENDING);
@@ -149,6 +154,7 @@ TEST(disconnect, graceful_waits_in_the_background)
 
 TEST(disconnect, abrupt_cuts_a_graceful_one_short)
 {
+	lengthen_timeouts();
 	start_graceful_disconnect();
 	disconnect_sides(&client, &server, DAT_CLOSE_ABRUPT_FLAG);
 	expect_flushed(client.request_evd, 1);
@@ -157,9 +163,13 @@ TEST(disconnect, abrupt_cuts_a_graceful_one_short)
 
 TEST(disconnect, graceful_gives_up_in_the_set_time)
 {
+	int64_t began;
+
+	lengthen_timeouts();
 	setenv("DAPL_DISCONNECT_TIMEOUT_MS", "50", 1);
-	start_graceful_disconnect();
+	began = start_graceful_disconnect();
 	expect_connection(&client, DAT_CONNECTION_EVENT_DISCONNECTED);
+	check_timed_out(began, 50000);
 	expect_flushed(client.request_evd, 1);
 	expect_connection(&server, DAT_CONNECTION_EVENT_DISCONNECTED);
 }
@@ -227,6 +237,7 @@ TEST(disconnect, killed_peer_is_disconnected)
 {
 	struct process peer = start_process(idle_server);
 
+	lengthen_timeouts();
 	open_side(&client);
 	connect_to_process(peer);
 	post_recv(&client, 0, 8, 0);
@@ -239,6 +250,7 @@ TEST(disconnect, abrupt_does_not_wait_for_a_frozen_peer)
 {
 	struct process peer = start_process(idle_server);
 
+	lengthen_timeouts();
 	open_side(&client);
 	connect_to_process(peer);
 	freeze_process(peer);

@@ -316,6 +316,7 @@ TEST(guarantee, lmr_free_does_not_wait_for_the_peer)
 {
 	struct process child = start_process(idle_server);
 
+	lengthen_timeouts();
 	open_side(&client);
 	connect_to_process(child);
 	freeze_process(child);

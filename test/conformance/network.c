@@ -91,12 +91,18 @@ TEST(network, unconnected_endpoints_take_no_port)
 TEST(network, vacant_address_is_unreachable_at_the_timeout_with_one_log_line)
 {
 	const char *log;
+	int64_t began;
 
+	lengthen_timeouts();
 	use_new_interface();
+	/* Or else the kernel would give up in 3 s, with the same event. */
+	CHECK(run_program("ip ntable change name arp_cache dev " INTERFACE " retrans 3600000"));
 	open_pair_once_up();
 	begin_capture(STDERR_FILENO);
+	began = now_us();
 	connect_to_nobody(200000);
 	expect_connection(&client, DAT_CONNECTION_EVENT_UNREACHABLE);
+	check_timed_out(began, 200000);
 	CHECK_EQ(ep_state(client.ep), DAT_EP_STATE_DISCONNECTED);
 	expect_quiet(client.connect_evd);
 	log = end_capture();

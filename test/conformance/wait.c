@@ -14,7 +14,7 @@ static void open_with_evd(DAT_EVD_FLAGS flags)
 	evd = new_evd(&client, 64, DAT_EVD_SOFTWARE_FLAG | flags);
 }
 
-TEST(wait, timeout_is_bare_and_not_early)
+TEST(wait, timeout_is_bare_and_on_time)
 {
 	open_side(&client);
 	for (int i = 0; i < 2; i++) {
@@ -24,7 +24,7 @@ TEST(wait, timeout_is_bare_and_not_early)
 		CHECK_RETURN(dat_evd_wait(i ? client.recv_evd : client.connect_evd, 20500, 1,
 					  &event, &more),
 			     DAT_TIMEOUT_EXPIRED);
-		CHECK_AT_LEAST(now_us() - began, 20500);
+		check_timed_out(began, 20500);
 		CHECK_EQ(more, 0);
 	}
 	CHECK_RETURN(dat_evd_wait(client.recv_evd, 0, 1, &event, &more), DAT_TIMEOUT_EXPIRED);

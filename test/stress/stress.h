@@ -9,8 +9,6 @@ enum {
 	PEER_TIMEOUT = 2000000,
 	HANDSHAKE_TIMEOUT = 500000, /* to connect, to accept and to disconnect */
 	ACK_TIMEOUT = 8 * 268436,   /* with its retries */
-	/* For a loaded machine. A timeout that kept its default would still be too late. */
-	SLACK = 6000000,
 };
 
 /* Before the process opens an adapter. */
@@ -27,7 +25,7 @@ struct side stranger_to(const struct side *side);
 void connect_bystander(void);
 /* Lets this long pass with no event for the side, while the bystander, if any, carries data. */
 void expect_no_event_for(const struct side *side, int64_t duration);
-/* The same until a connection event comes, at most SLACK after the time @due. */
+/* The same until a connection event comes, at most SLACK_US after the time @due. */
 DAT_EVENT_NUMBER await_end(const struct side *side, int64_t due);
 
 /* Requests or receives are posted with cookies that count up from 0. */

@@ -82,10 +82,10 @@ void expect_no_event_for(const struct side *side, int64_t duration)
 
 DAT_EVENT_NUMBER await_end(const struct side *side, int64_t due)
 {
-	DAT_EVENT_NUMBER number = watch_until(side, due + SLACK);
+	DAT_EVENT_NUMBER number = watch_until(side, due + SLACK_US);
 
 	if (!number)
-		fail("no connection event, %d s after it was due", SLACK / 1000000);
+		fail("no connection event, %d s after it was due", SLACK_US / 1000000);
 	printf("event %#x, %+.2f s from its limit\n", number, (double)(now_us() - due) / 1e6);
 	CHECK_EQ(ep_state(side->ep), DAT_EP_STATE_DISCONNECTED);
 	expect_empty(side->connect_evd);

@@ -15,6 +15,7 @@ enum {
 static struct process victim;
 static struct side remote; /* the victim's side, as far as it can be seen from here */
 static struct tally requests, receives;
+static int64_t since; /* when the time allowed for the end began */
 
 /* The victim's parts. It does each only when it is told to, and then waits for its fate. */
 enum part {
@@ -58,6 +59,18 @@ static void order(enum part part)
 		meet(victim);
 }
 
+static void kill_victim(void)
+{
+	kill_process(victim);
+	since = now_us();
+}
+
+static void stop_victim(void)
+{
+	freeze_process(victim);
+	since = now_us();
+}
+
 /* A live peer must never miss a handshake's timeout, so it is short only where it is to run out. */
 static void begin(bool short_accept)
 {
@@ -98,8 +111,9 @@ static void begin_connected(void)
 
 static DAT_EVENT_NUMBER end_within(int64_t limit)
 {
-	DAT_EVENT_NUMBER number = await_end(&server, now_us() + limit);
+	DAT_EVENT_NUMBER number = await_end(&server, since + limit);
 
+	check_within(since, limit);
 	take_remaining(server.request_evd, &requests);
 	take_remaining(server.recv_evd, &receives);
 	return number;
@@ -118,7 +132,7 @@ static void expect_death_noticed(void)
 TEST(killed, before_our_request)
 {
 	begin(false);
-	kill_process(victim);
+	kill_victim();
 	ask(DAT_TIMEOUT_INFINITE);
 	CHECK_EQ(end_within(0), DAT_CONNECTION_EVENT_NON_PEER_REJECTED);
 }
@@ -128,7 +142,7 @@ TEST(killed, holding_our_request)
 	begin(false);
 	ask(DAT_TIMEOUT_INFINITE);
 	order(TAKE_REQUEST);
-	kill_process(victim);
+	kill_victim();
 	CHECK_EQ(end_within(0), DAT_CONNECTION_EVENT_NON_PEER_REJECTED);
 }
 
@@ -136,7 +150,7 @@ TEST(killed, before_our_accept)
 {
 	DAT_CR_HANDLE cr = be_asked(false);
 
-	kill_process(victim);
+	kill_victim();
 	CHECK_OK(dat_cr_accept(cr, server.ep, 0, NULL));
 	CHECK_EQ(end_within(0), DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR);
 }
@@ -145,10 +159,10 @@ TEST(killed, after_our_accept)
 {
 	DAT_CR_HANDLE cr = be_asked(false);
 
-	freeze_process(victim);
+	stop_victim();
 	CHECK_OK(dat_cr_accept(cr, server.ep, 0, NULL));
 	expect_no_event_for(&server, 0);
-	kill_process(victim);
+	kill_victim();
 	CHECK_EQ(end_within(0), DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR);
 }
 
@@ -156,7 +170,7 @@ TEST(killed, idle)
 {
 	begin_connected();
 	top_up_receives(&server, &receives);
-	kill_process(victim);
+	kill_victim();
 	expect_death_noticed();
 	CHECK_EQ(receives.succeeded, 0);
 }
@@ -166,7 +180,7 @@ TEST(killed, receiving)
 	begin_connected();
 	order(RECEIVE_STREAM);
 	stream_out(&server, &requests, SOME_MESSAGES);
-	kill_process(victim);
+	kill_victim();
 	expect_death_noticed();
 	CHECK_AT_LEAST(requests.succeeded, SOME_MESSAGES);
 }
@@ -176,7 +190,7 @@ TEST(killed, sending)
 	begin_connected();
 	order(SEND_STREAM);
 	stream_in(&server, &receives, SOME_MESSAGES);
-	kill_process(victim);
+	kill_victim();
 	stream_in(&server, &receives, UINT64_MAX);
 	expect_death_noticed();
 	CHECK_AT_LEAST(receives.succeeded, SOME_MESSAGES);
@@ -192,10 +206,10 @@ static void post_rdma(void)
 TEST(killed, during_rdma)
 {
 	begin_connected();
-	freeze_process(victim);
+	stop_victim();
 	for (int i = 0; i < 4; i++)
 		post_rdma();
-	kill_process(victim);
+	kill_victim();
 	expect_death_noticed();
 }
 
@@ -204,7 +218,7 @@ TEST(killed, with_no_receive_for_our_sends)
 	begin_connected();
 	top_up_sends(&server, &requests);
 	expect_no_event_for(&server, 0);
-	kill_process(victim);
+	kill_victim();
 	expect_death_noticed();
 	CHECK_EQ(requests.succeeded, 0);
 }
@@ -214,50 +228,43 @@ TEST(killed, during_our_graceful_disconnect)
 	begin_connected();
 	top_up_sends(&server, &requests);
 	CHECK_OK(dat_ep_disconnect(server.ep, DAT_CLOSE_GRACEFUL_FLAG));
-	kill_process(victim);
+	kill_victim();
 	expect_death_noticed();
 	CHECK_EQ(requests.succeeded, 0);
 }
 
-static void expect_handshake_timeout(int64_t began, DAT_EVENT_NUMBER number)
+static void expect_timeout(int64_t timeout, DAT_EVENT_NUMBER number)
 {
-	CHECK_EQ(end_within(HANDSHAKE_TIMEOUT), number);
-	CHECK_AT_LEAST(now_us() - began, HANDSHAKE_TIMEOUT);
-	kill_process(victim);
+	CHECK_EQ(end_within(timeout), number);
+	CHECK_AT_LEAST(now_us() - since, timeout);
+	kill_victim();
 }
 
 TEST(stopped, before_our_request)
 {
-	int64_t began;
-
 	begin(false);
-	freeze_process(victim);
-	began = now_us();
+	stop_victim();
 	ask(HANDSHAKE_TIMEOUT);
-	expect_handshake_timeout(began, DAT_CONNECTION_EVENT_TIMED_OUT);
+	expect_timeout(HANDSHAKE_TIMEOUT, DAT_CONNECTION_EVENT_TIMED_OUT);
 }
 
 TEST(stopped, before_our_accept)
 {
 	DAT_CR_HANDLE cr = be_asked(true);
-	int64_t began;
 
-	freeze_process(victim);
-	began = now_us();
+	stop_victim();
 	CHECK_OK(dat_cr_accept(cr, server.ep, 0, NULL));
-	expect_handshake_timeout(began, DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR);
+	expect_timeout(HANDSHAKE_TIMEOUT, DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR);
 }
 
 TEST(stopped, during_our_graceful_disconnect)
 {
-	int64_t began;
-
 	begin_connected();
-	freeze_process(victim);
+	stop_victim();
 	top_up_sends(&server, &requests);
-	began = now_us();
+	since = now_us();
 	CHECK_OK(dat_ep_disconnect(server.ep, DAT_CLOSE_GRACEFUL_FLAG));
-	expect_handshake_timeout(began, DAT_CONNECTION_EVENT_DISCONNECTED);
+	expect_timeout(HANDSHAKE_TIMEOUT, DAT_CONNECTION_EVENT_DISCONNECTED);
 }
 
 static void outwait_and_resume(void)
@@ -272,11 +279,11 @@ TEST(stopped, sending_and_then_goes_on)
 	begin_connected();
 	order(SEND_STREAM);
 	stream_in(&server, &receives, SOME_MESSAGES);
-	freeze_process(victim);
+	stop_victim();
 	outwait_and_resume();
 	stream_in(&server, &receives, 4UL * SOME_MESSAGES);
 	CHECK_EQ(receives.succeeded, 4 * SOME_MESSAGES);
-	kill_process(victim);
+	kill_victim();
 }
 
 /* On tcp only the process can answer. A device says "not ready" for it, without end. */
@@ -285,23 +292,23 @@ TEST(stopped, receiving)
 	begin_connected();
 	order(RECEIVE_STREAM);
 	stream_out(&server, &requests, SOME_MESSAGES);
-	freeze_process(victim);
+	stop_victim();
 	if (on_tcp(&server)) {
 		stream_out(&server, &requests, UINT64_MAX);
-		CHECK_EQ(end_within(0), DAT_CONNECTION_EVENT_BROKEN);
+		CHECK_EQ(end_within(PEER_TIMEOUT), DAT_CONNECTION_EVENT_BROKEN);
 	} else {
 		outwait_and_resume();
 		stream_out(&server, &requests, 4UL * SOME_MESSAGES);
 		CHECK_EQ(requests.succeeded, 4 * SOME_MESSAGES);
 	}
-	kill_process(victim);
+	kill_victim();
 }
 
 /* A device serves RDMA with no help from the process. */
 TEST(stopped, before_rdma)
 {
 	begin_connected();
-	freeze_process(victim);
+	stop_victim();
 	post_rdma();
 	if (on_tcp(&server)) {
 		CHECK_EQ(end_within(PEER_TIMEOUT), DAT_CONNECTION_EVENT_BROKEN);
@@ -310,5 +317,5 @@ TEST(stopped, before_rdma)
 		CHECK(take_completion(server.request_evd, &requests));
 		CHECK(take_completion(server.request_evd, &requests));
 	}
-	kill_process(victim);
+	kill_victim();
 }

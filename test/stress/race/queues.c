@@ -86,7 +86,7 @@ void step_wait(struct host *host)
 	if (CALL(dat_evd_wait(queue->evd, timeout, 1 + below(2), &event, &more), NO_EVENT))
 		dispatch(host, queue, &event);
 	else if (last_status == DAT_TIMEOUT_EXPIRED)
-		CHECK_AT_LEAST(now_us() - began, timeout);
+		check_timed_out(began, timeout);
 	queue->being_read = false;
 }
 
