@@ -57,7 +57,6 @@ int main(int argc, char **argv)
 	adapter = argv[1];
 	deadline_seconds = 600;
 	shorten_timeouts();
-	unsetenv("DAPL_ACCEPT_TIMEOUT_MS");
 	open_for_stream(&server);
 	server.qualifier = FAR_QUALIFIER;
 	CHECK_OK(dat_psp_create(server.ia, FAR_QUALIFIER, server.cr_evd, DAT_PSP_CONSUMER_FLAG,

@@ -19,7 +19,6 @@ struct connection {
 static void begin(void)
 {
 	shorten_timeouts();
-	unsetenv("DAPL_ACCEPT_TIMEOUT_MS");
 	/* What a test that failed may have left. */
 	CHECK(run_program("ip link set " LINK " up"));
 	open_for_stream(&server);

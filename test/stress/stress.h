@@ -7,11 +7,12 @@
 /* What shorten_timeouts() sets, in microseconds. */
 enum {
 	PEER_TIMEOUT = 2000000,
-	HANDSHAKE_TIMEOUT = 500000, /* to connect, to accept and to disconnect */
+	HANDSHAKE_TIMEOUT = 500000, /* to connect and to disconnect */
 	ACK_TIMEOUT = 8 * 268436,   /* with its retries */
 };
 
 /* Before the process opens an adapter. */
+void set_milliseconds(const char *name, int microseconds);
 void shorten_timeouts(void);
 
 bool on_tcp(const struct side *side);

@@ -6,7 +6,7 @@
 
 static struct side bystander;
 
-static void set_milliseconds(const char *name, int microseconds)
+void set_milliseconds(const char *name, int microseconds)
 {
 	char value[16];
 
@@ -17,7 +17,6 @@ static void set_milliseconds(const char *name, int microseconds)
 void shorten_timeouts(void)
 {
 	set_milliseconds("DAPL_PEER_TIMEOUT_MS", PEER_TIMEOUT);
-	set_milliseconds("DAPL_ACCEPT_TIMEOUT_MS", HANDSHAKE_TIMEOUT);
 	set_milliseconds("DAPL_DISCONNECT_TIMEOUT_MS", HANDSHAKE_TIMEOUT);
 	setenv("DAPL_ACK_TIMER", "16", true);
 }

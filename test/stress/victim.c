@@ -4,12 +4,13 @@
  * A stopped process still has its kernel, and on rdmacm its device, to answer for it.
  */
 #include <signal.h>
-#include <stdlib.h>
 
 #include "test/stress/stream.h"
 
 enum {
-	SOME_MESSAGES = 6
+	SOME_MESSAGES = 6,
+	/* For a timeout that runs while live peers shake hands, which must never miss it. */
+	PATIENCE = 3000000,
 };
 
 static struct process victim;
@@ -71,19 +72,15 @@ static void stop_victim(void)
 	since = now_us();
 }
 
-/* A live peer must never miss a handshake's timeout, so it is short only where it is to run out. */
-static void begin(bool short_accept)
+static void begin(void)
 {
 	shorten_timeouts();
-	if (!short_accept)
-		unsetenv("DAPL_ACCEPT_TIMEOUT_MS");
 	victim = start_process(obey);
 	open_for_stream(&server);
 	start_listening(&server);
 	hear(victim, &remote, sizeof(remote));
 	tell(victim, &server, sizeof(server));
-	if (!short_accept)
-		connect_bystander();
+	connect_bystander();
 }
 
 static void ask(DAT_TIMEOUT timeout)
@@ -92,9 +89,9 @@ static void ask(DAT_TIMEOUT timeout)
 	CHECK_OK(try_connect(&server, &remote, timeout, 0, NULL));
 }
 
-static DAT_CR_HANDLE be_asked(bool short_accept)
+static DAT_CR_HANDLE be_asked(void)
 {
-	begin(short_accept);
+	begin();
 	top_up_receives(&server, &receives);
 	order(CONNECT);
 	return expect_cr(&server);
@@ -102,7 +99,7 @@ static DAT_CR_HANDLE be_asked(bool short_accept)
 
 static void begin_connected(void)
 {
-	begin(false);
+	begin();
 	CHECK_OK(try_connect(&server, &remote, DAT_TIMEOUT_INFINITE, 0, NULL));
 	order(TAKE_REQUEST);
 	order(ACCEPT);
@@ -131,7 +128,7 @@ static void expect_death_noticed(void)
 
 TEST(killed, before_our_request)
 {
-	begin(false);
+	begin();
 	kill_victim();
 	ask(DAT_TIMEOUT_INFINITE);
 	CHECK_EQ(end_within(0), DAT_CONNECTION_EVENT_NON_PEER_REJECTED);
@@ -139,7 +136,7 @@ TEST(killed, before_our_request)
 
 TEST(killed, holding_our_request)
 {
-	begin(false);
+	begin();
 	ask(DAT_TIMEOUT_INFINITE);
 	order(TAKE_REQUEST);
 	kill_victim();
@@ -148,7 +145,7 @@ TEST(killed, holding_our_request)
 
 TEST(killed, before_our_accept)
 {
-	DAT_CR_HANDLE cr = be_asked(false);
+	DAT_CR_HANDLE cr = be_asked();
 
 	kill_victim();
 	CHECK_OK(dat_cr_accept(cr, server.ep, 0, NULL));
@@ -157,7 +154,7 @@ TEST(killed, before_our_accept)
 
 TEST(killed, after_our_accept)
 {
-	DAT_CR_HANDLE cr = be_asked(false);
+	DAT_CR_HANDLE cr = be_asked();
 
 	stop_victim();
 	CHECK_OK(dat_cr_accept(cr, server.ep, 0, NULL));
@@ -180,9 +177,9 @@ TEST(killed, receiving)
 	begin_connected();
 	order(RECEIVE_STREAM);
 	stream_out(&server, &requests, SOME_MESSAGES);
+	CHECK_EQ(requests.succeeded, SOME_MESSAGES);
 	kill_victim();
 	expect_death_noticed();
-	CHECK_AT_LEAST(requests.succeeded, SOME_MESSAGES);
 }
 
 TEST(killed, sending)
@@ -190,10 +187,10 @@ TEST(killed, sending)
 	begin_connected();
 	order(SEND_STREAM);
 	stream_in(&server, &receives, SOME_MESSAGES);
+	CHECK_EQ(receives.succeeded, SOME_MESSAGES);
 	kill_victim();
 	stream_in(&server, &receives, UINT64_MAX);
 	expect_death_noticed();
-	CHECK_AT_LEAST(receives.succeeded, SOME_MESSAGES);
 }
 
 static void post_rdma(void)
@@ -242,19 +239,31 @@ static void expect_timeout(int64_t timeout, DAT_EVENT_NUMBER number)
 
 TEST(stopped, before_our_request)
 {
-	begin(false);
+	begin();
 	stop_victim();
 	ask(HANDSHAKE_TIMEOUT);
 	expect_timeout(HANDSHAKE_TIMEOUT, DAT_CONNECTION_EVENT_TIMED_OUT);
 }
 
+TEST(stopped, holding_our_request)
+{
+	begin();
+	since = now_us();
+	ask(PATIENCE);
+	order(TAKE_REQUEST);
+	freeze_process(victim);
+	expect_timeout(PATIENCE, DAT_CONNECTION_EVENT_TIMED_OUT);
+}
+
 TEST(stopped, before_our_accept)
 {
-	DAT_CR_HANDLE cr = be_asked(true);
+	DAT_CR_HANDLE cr;
 
+	set_milliseconds("DAPL_ACCEPT_TIMEOUT_MS", PATIENCE);
+	cr = be_asked();
 	stop_victim();
 	CHECK_OK(dat_cr_accept(cr, server.ep, 0, NULL));
-	expect_timeout(HANDSHAKE_TIMEOUT, DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR);
+	expect_timeout(PATIENCE, DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR);
 }
 
 TEST(stopped, during_our_graceful_disconnect)
@@ -271,6 +280,17 @@ static void outwait_and_resume(void)
 {
 	expect_no_event_for(&server, silence_limit(&server) * 5 / 4);
 	CHECK_EQ(kill(victim.pid, SIGCONT), 0);
+}
+
+TEST(stopped, idle_and_then_goes_on)
+{
+	begin_connected();
+	stop_victim();
+	outwait_and_resume();
+	order(RECEIVE_STREAM);
+	stream_out(&server, &requests, SOME_MESSAGES);
+	CHECK_EQ(requests.succeeded, SOME_MESSAGES);
+	kill_victim();
 }
 
 /* It owes us nothing, so on either provider it may stay stopped for as long as it likes. */
