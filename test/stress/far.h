@@ -9,15 +9,22 @@
 #define FAR_ADDRESS "198.51.100.2"
 
 enum {
-	FAR_QUALIFIER = 4000
+	FAR_QUALIFIER = 4000, /* a process there with shortened timeouts */
+	DEFAULTS_QUALIFIER,   /* and one with none changed */
+	REQUEST_MAX = 64,
 };
 
-/* A request's private data. The far host's answer carries its struct buffer. */
+/* Begins a request's private data, whose size seeds the rest. The reply is a struct buffer. */
 enum errand {
 	STAY_IDLE,
+	GREET, /* with an empty message, once established */
 	RECEIVE_STREAM,
 	SEND_STREAM,
-	LOSE_PACKETS, /* 1% of them, while this connection lasts */
+	/*
+	 * Each message is a byte: the percentage to lose from now on. Its answer is a byte that
+	 * says whether any were lost since the last.
+	 */
+	LOSE_PACKETS,
 };
 
 /* Drops this share of the link's packets in one direction. Both hosts use the same means. */

@@ -1,6 +1,5 @@
 /* The other host of the link tests. It runs each connection's errand in a thread, until killed. */
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "test/stress/far.h"
 
@@ -10,11 +9,25 @@ struct visit {
 	struct thread thread;
 };
 
-/* An empty message says that it has begun. */
-static void begin_losing(const struct side *side)
+static void lose_as_told(const struct side *side)
 {
-	lose_packets(side, 1);
-	post_send(side, 0, 0, 0);
+	uint8_t *byte = side->buffer.bytes;
+	int percent = 0;
+
+	for (struct tally orders = { 0 };;) {
+		bool lost;
+
+		post_recv(side, 0, 1, orders.posted++);
+		if (!take_completion(side->recv_evd, &orders))
+			break;
+		lost = percent && packets_were_lost(side);
+		percent = byte[0];
+		lose_packets(side, percent);
+		byte[1] = lost;
+		post_send(side, 1, 1, 0);
+	}
+	if (percent)
+		lose_packets(side, 0);
 }
 
 static void run_errand(void *argument)
@@ -25,7 +38,9 @@ static void run_errand(void *argument)
 
 	if (next_event(side->connect_evd).event_number == DAT_CONNECTION_EVENT_ESTABLISHED) {
 		if (visit->errand == LOSE_PACKETS)
-			begin_losing(side);
+			lose_as_told(side);
+		else if (visit->errand == GREET)
+			post_send(side, 0, 0, 0);
 		else if (visit->errand == RECEIVE_STREAM)
 			stream_in(side, &tally, UINT64_MAX);
 		else if (visit->errand == SEND_STREAM)
@@ -34,35 +49,56 @@ static void run_errand(void *argument)
 		take_remaining(visit->errand == SEND_STREAM ? side->request_evd : side->recv_evd,
 			       &tally);
 	}
-	if (visit->errand == LOSE_PACKETS)
-		lose_packets(side, 0);
 }
 
 static void welcome(DAT_CR_HANDLE cr, struct visit *visit)
 {
-	visit->errand = *(const enum errand *)query_cr(cr).private_data;
+	DAT_CR_PARAM request = query_cr(cr);
+	const enum errand *errand = request.private_data;
+
+	check_filled(errand + 1, request.private_data_size - sizeof(*errand),
+		     request.private_data_size);
+	visit->errand = *errand;
 	visit->side = stranger_to(&server);
 	CHECK_OK(dat_cr_accept(cr, visit->side.ep, sizeof(struct buffer), &visit->side.buffer));
 	start_thread(&visit->thread, run_errand, visit);
 }
 
-int main(int argc, char **argv)
+static void listen_on(DAT_CONN_QUAL qualifier)
+{
+	open_for_stream(&server);
+	server.qualifier = qualifier;
+	CHECK_OK(dat_psp_create(server.ia, qualifier, server.cr_evd, DAT_PSP_CONSUMER_FLAG,
+				&server.psp));
+}
+
+__attribute__((noreturn)) static void serve(void)
 {
 	static struct visit visits[64];
 
+	for (int i = 0; i < COUNT_OF(visits); i++)
+		welcome(expect_cr(&server), &visits[i]);
+	fail("too many connections");
+}
+
+static void serve_on_defaults(struct process parent)
+{
+	listen_on(DEFAULTS_QUALIFIER);
+	meet(parent);
+	serve();
+}
+
+int main(int argc, char **argv)
+{
 	if (argc != 3) {
 		fputs("usage: far-host ADAPTER FILE\n  Makes FILE once it listens.\n", stderr);
 		return 2;
 	}
 	adapter = argv[1];
 	deadline_seconds = 600;
+	meet(start_process(serve_on_defaults));
 	shorten_timeouts();
-	open_for_stream(&server);
-	server.qualifier = FAR_QUALIFIER;
-	CHECK_OK(dat_psp_create(server.ia, FAR_QUALIFIER, server.cr_evd, DAT_PSP_CONSUMER_FLAG,
-				&server.psp));
+	listen_on(FAR_QUALIFIER);
 	CHECK(run_program("touch %s", argv[2]));
-	for (int i = 0; i < COUNT_OF(visits); i++)
-		welcome(expect_cr(&server), &visits[i]);
-	fail("too many connections");
+	serve();
 }

@@ -1,13 +1,13 @@
 /* The link to another host loses packets, is partitioned or goes down. See two-hosts. */
 #include <arpa/inet.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "test/stress/far.h"
 
 enum {
 	/* Some thousands of packets each way. */
-	LOSSY_MESSAGES = 40
+	LOSSY_MESSAGES = 40,
+	STORM = 50,
 };
 
 struct connection {
@@ -16,29 +16,39 @@ struct connection {
 	struct tally requests, receives;
 };
 
-static void begin(void)
+static struct side far;
+
+static void begin_with(DAT_CONN_QUAL qualifier)
 {
-	shorten_timeouts();
 	/* What a test that failed may have left. */
 	CHECK(run_program("ip link set " LINK " up"));
 	open_for_stream(&server);
 	lose_packets(&server, 0);
+	far = (struct side){ .address = server.address, .qualifier = qualifier };
+	CHECK_EQ(inet_pton(AF_INET, FAR_ADDRESS, &far.address.v4.sin_addr), 1);
 }
 
-static struct connection ask_far_host(enum errand errand, DAT_TIMEOUT timeout)
+static void begin(void)
 {
-	struct side far = { .address = server.address, .qualifier = FAR_QUALIFIER };
-	struct connection connection = { .side = stranger_to(&server) };
+	shorten_timeouts();
+	begin_with(FAR_QUALIFIER);
+}
 
-	CHECK_EQ(inet_pton(AF_INET, FAR_ADDRESS, &far.address.v4.sin_addr), 1);
+static struct connection ask_far_host(enum errand errand, DAT_TIMEOUT timeout, int size)
+{
+	struct connection connection = { .side = stranger_to(&server) };
+	uint8_t request[REQUEST_MAX];
+
+	memcpy(request, &errand, sizeof(errand));
+	fill(request + sizeof(errand), size - sizeof(errand), size);
 	top_up_receives(&connection.side, &connection.receives);
-	CHECK_OK(try_connect(&connection.side, &far, timeout, sizeof(errand), &errand));
+	CHECK_OK(try_connect(&connection.side, &far, timeout, size, request));
 	return connection;
 }
 
 static struct connection connect_far(enum errand errand)
 {
-	struct connection connection = ask_far_host(errand, DAT_TIMEOUT_INFINITE);
+	struct connection connection = ask_far_host(errand, DAT_TIMEOUT_INFINITE, sizeof(errand));
 
 	memcpy(&connection.far_buffer,
 	       expect_connection(&connection.side, DAT_CONNECTION_EVENT_ESTABLISHED).private_data,
@@ -72,24 +82,70 @@ static void write_and_read_back(const struct connection *connection, unsigned se
 	check_filled(side->buffer.bytes, STREAM_MESSAGE, seed);
 }
 
+/* Returns whether it had lost any. */
+static bool tell_far_host_to_lose(struct connection *control, uint8_t percent)
+{
+	const struct side *side = &control->side;
+	const uint8_t *answer = side->buffer.bytes + control->receives.completed * STREAM_MESSAGE;
+
+	side->buffer.bytes[STREAM_BUFFER - 1] = percent;
+	post_send(side, STREAM_BUFFER - 1, 1, 0);
+	CHECK(take_completion(side->recv_evd, &control->receives));
+	return *answer;
+}
+
+static struct connection begin_losing(uint8_t percent)
+{
+	struct connection control = connect_far(LOSE_PACKETS);
+
+	tell_far_host_to_lose(&control, percent);
+	lose_packets(&server, percent);
+	return control;
+}
+
+/* Both hosts must have lost some. */
+static void end_losing(struct connection *control)
+{
+	CHECK(packets_were_lost(&server));
+	lose_packets(&server, 0);
+	CHECK(tell_far_host_to_lose(control, 0));
+}
+
 TEST(link, data_is_intact_with_one_percent_loss)
 {
-	struct connection out, in, rdma, lossy;
+	struct connection out, in, rdma, control;
 
 	begin();
 	out = connect_far(RECEIVE_STREAM);
 	rdma = connect_far(STAY_IDLE);
-	lossy = connect_far(LOSE_PACKETS);
-	CHECK(take_completion(lossy.side.recv_evd, &lossy.receives));
-	lose_packets(&server, 1);
+	control = begin_losing(1);
 	/* Only now: Soft-RoCE adds up a send's losses for as long as it finds no receive. */
 	in = connect_far(SEND_STREAM);
 	receive_messages(&in, LOSSY_MESSAGES);
 	send_messages(&out, LOSSY_MESSAGES);
 	for (unsigned i = 0; i < LOSSY_MESSAGES / 4; i++)
 		write_and_read_back(&rdma, i);
-	CHECK(packets_were_lost(&server));
-	lose_packets(&server, 0);
+	end_losing(&control);
+}
+
+TEST(link, a_storm_of_connects_survives_ten_percent_loss_on_default_settings)
+{
+	struct connection control, storm[STORM];
+
+	begin_with(DEFAULTS_QUALIFIER);
+	control = begin_losing(10);
+	/* On rdmacm the longest private data takes one more exchange. */
+	for (int i = 0; i < STORM; i++)
+		storm[i] = ask_far_host(GREET, DAT_TIMEOUT_INFINITE, i % 2 ? REQUEST_MAX : 8);
+	for (int i = 0; i < STORM; i++) {
+		expect_connection(&storm[i].side, DAT_CONNECTION_EVENT_ESTABLISHED);
+		CHECK(take_completion(storm[i].side.recv_evd, &storm[i].receives));
+	}
+	end_losing(&control);
+	for (int i = 0; i < STORM; i++) {
+		CHECK_EQ(ep_state(storm[i].side.ep), DAT_EP_STATE_CONNECTED);
+		expect_empty(storm[i].side.connect_evd);
+	}
 }
 
 static DAT_EVENT_NUMBER end_by(struct connection *connection, int64_t due)
@@ -124,7 +180,7 @@ static void survive(void (*set_cut)(bool cut), bool far_is_heard)
 	send_messages(&out, STREAM_DEPTH);
 	set_cut(true);
 	due = now_us() + silence_limit(&server);
-	attempt = ask_far_host(STAY_IDLE, HANDSHAKE_TIMEOUT);
+	attempt = ask_far_host(STAY_IDLE, HANDSHAKE_TIMEOUT, sizeof(enum errand));
 	outcome = end_by(&attempt, now_us() + HANDSHAKE_TIMEOUT);
 	if (outcome != DAT_CONNECTION_EVENT_TIMED_OUT)
 		CHECK_EQ(outcome, DAT_CONNECTION_EVENT_UNREACHABLE);

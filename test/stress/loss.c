@@ -7,6 +7,8 @@
 void lose_packets(const struct side *side, int percent)
 {
 	if (!on_tcp(side)) {
+		/* A new qdisc counts from 0. */
+		CHECK(run_program("tc qdisc replace dev " LINK " root pfifo"));
 		CHECK(run_program("tc qdisc replace dev " LINK " root netem loss %d%%", percent));
 		return;
 	}
