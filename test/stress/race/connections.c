@@ -198,6 +198,8 @@ void on_connection_event(const DAT_EVENT *event)
 	    was_established != (number == DAT_CONNECTION_EVENT_BROKEN))
 		fail("event %#x came %s ESTABLISHED", number,
 		     was_established ? "after" : "without");
+	if (number == DAT_CONNECTION_EVENT_BROKEN && world.unbreakable)
+		fail("a connection broke for no reason");
 	pthread_mutex_lock(&endpoint->freeing);
 	if (!endpoint->doomed && !world.ends_abruptly)
 		check_filled(data->private_data, data->private_data_size, data->private_data_size);

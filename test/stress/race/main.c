@@ -14,6 +14,8 @@
 
 /* The pools of handles grow to their peak and stay. */
 #define HEAP_GROWTH_MAX (1 * MIB)
+/* A short round may carry nothing, but not this many of them. */
+#define BARREN_ROUNDS_MAX 40
 
 static const char usage[] =
 	"usage: race [OPTION...] ADAPTER\n"
@@ -38,7 +40,7 @@ static size_t heap_in_use(void)
 static void play(struct process watchdog)
 {
 	int64_t end = now_us() + (int64_t)seconds * 1000000;
-	int descriptors, threads;
+	int descriptors, threads, barren = 0;
 	unsigned long rounds = 0;
 	size_t heap;
 
@@ -50,10 +52,15 @@ static void play(struct process watchdog)
 	threads = count_threads();
 	heap = heap_in_use();
 	do {
+		unsigned long successes = totals.successes;
+
 		board->seed += rounds++ > 0;
 		play_round(&plan);
 		AWAIT(count_descriptors() <= descriptors && count_threads() <= threads);
 		CHECK_AT_MOST(heap_in_use(), heap + HEAP_GROWTH_MAX);
+		barren = totals.successes > successes ? 0 : barren + 1;
+		if (barren == BARREN_ROUNDS_MAX)
+			fail("no operation has succeeded in %d rounds", barren);
 	} while (now_us() < end || !totals.successes);
 	printf("%lu rounds, %lu steps, %lu attempts (%lu established), %lu posts (%lu succeeded)\n",
 	       rounds, totals.steps, totals.attempts, totals.connections, totals.operations,

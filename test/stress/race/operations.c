@@ -358,8 +358,9 @@ void on_completion(const DAT_EVENT *event)
 		CHECK_EQ(dto->ep_handle, op->endpoint->handle);
 	if (status == DAT_DTO_SUCCESS)
 		check_success(op, event);
-	else if (status != DAT_DTO_ERR_FLUSHED && status != DAT_DTO_ERR_TRANSPORT &&
-		 !world.hazards && !world.closing)
+	else if (status != DAT_DTO_ERR_FLUSHED &&
+		 (status != DAT_DTO_ERR_TRANSPORT || world.unbreakable) && !world.hazards &&
+		 !world.closing)
 		fail("a sound operation of kind %d failed with status %d", op->kind, status);
 	/* After RDMA that failed here, the peer may still be working on its cell. */
 	release(op, status == DAT_DTO_SUCCESS || op->kind == SEND || op->kind >= BIND);

@@ -68,6 +68,8 @@ extern struct world {
 	bool hazards;
 	bool ends_abruptly; /* the IAs are closed under the workers */
 	bool atomics, immediates, fences;
+	/* On tcp, with no hazards. A device may give up on a peer that has disconnected. */
+	bool unbreakable;
 	atomic_bool settling, closing;
 	struct endpoint endpoints[OBJECTS_MAX];
 	atomic_int endpoints_made, windows_made, evds_made;
