@@ -1,5 +1,5 @@
 /* Asynchronous events: what befalls a device, or an object apart from any call. */
-#include "dapl/connection.h"
+#include "dapl/ep.h"
 #include "dapl/ia.h"
 #include "dapl/notice.h"
 #include "dapl/srq.h"

@@ -28,8 +28,8 @@ static inline DAT_RETURN failure(DAT_RETURN_TYPE type, DAT_RETURN_SUBTYPE subtyp
 }
 
 #define bad_handle(kind) failure(DAT_INVALID_HANDLE, DAT_INVALID_HANDLE_##kind)
-/* DAT has no subtype for an EVD as such. */
-#define bad_evd_handle()       failure(DAT_INVALID_HANDLE, DAT_INVALID_HANDLE1)
+/* Where DAT has no subtype, as for an EVD or for a handle of any kind. */
+#define bad_first_handle()     failure(DAT_INVALID_HANDLE, DAT_INVALID_HANDLE1)
 #define bad_argument(position) failure(DAT_INVALID_PARAMETER, DAT_INVALID_ARG##position)
 #define bad_state(state)       failure(DAT_INVALID_STATE, DAT_INVALID_STATE_##state)
 #define out_of(resource)       failure(DAT_INSUFFICIENT_RESOURCES, DAT_RESOURCE_##resource)

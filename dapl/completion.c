@@ -75,7 +75,7 @@ static void finish_receive(struct ep *ep, const struct completion *completion)
 	tally_add(&ep->connection->arrived[completion->arrival], completion->length);
 	if (completion->arrival == ARRIVAL_SEND_INVALIDATE)
 		rmrs_invalidate(&ep->connection->rmrs, completion->data);
-	if (state_after(ep->state, ON_ESTABLISHED).allowed)
+	if (state_is_attempting(ep->state))
 		fifo_push(&ep->connection->held, work);
 	else
 		evd_push(ep->receives.evd, work, !quiet);
@@ -90,8 +90,7 @@ void queue_flush(struct queue *queue, DAT_DTO_COMPLETION_STATUS status)
 								  status);
 }
 
-/* What was passed over is an unsignalled request that succeeded, or a flush that the device lost.
- */
+/* Work passed over is an unsignalled request that succeeded, or a flush that was lost. */
 static void finish_earlier(struct ep *ep, struct queue *queue, const struct completion *completion)
 {
 	while (queue->pending.first && queue->pending.first != completion->work) {

@@ -259,7 +259,7 @@ static void close_link(struct ep *ep)
 static void finish(struct ep *ep, enum stimulus end, const char *why)
 {
 	struct connection *connection = ep->connection;
-	bool attempting = state_after(ep->state, ON_ESTABLISHED).allowed;
+	bool attempting = state_is_attempting(ep->state);
 	struct transition transition;
 
 	record_end(ep, end, why);
@@ -282,6 +282,7 @@ static void finish(struct ep *ep, enum stimulus end, const char *why)
 static void keep_draining(struct ep *ep)
 {
 	if (!consumer_requests_pending(ep)) {
+		/* Nothing is left to be graceful about. */
 		finish(ep, ON_ABRUPT_CLOSE, "closed here");
 		return;
 	}

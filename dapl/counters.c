@@ -172,7 +172,7 @@ static DAT_RETURN take_reading(DAT_HANDLE handle, int which, bool reset, struct 
 	int first;
 
 	if (!object || !view_object(&view, object))
-		return failure(DAT_INVALID_HANDLE, DAT_INVALID_HANDLE1);
+		return bad_first_handle();
 	if (which < 0 || which > view.count)
 		return bad_argument(3);
 	first = which == view.count ? 0 : which;
@@ -213,7 +213,7 @@ DAT_RETURN counters_print(DAT_HANDLE handle, int which, bool reset)
 }
 
 /* The connection counters always run. A port's own are the kernel's to show. */
-DAT_RETURN counters_sample(DAT_IA_HANDLE handle, int type)
+DAT_RETURN counters_start_or_stop(DAT_IA_HANDLE handle, int type)
 {
 	struct ia *ia HELD = hold(handle, DAT_HANDLE_TYPE_IA);
 

@@ -21,6 +21,6 @@ void counters_note_end(uint64_t *ia_counters, DAT_EVENT_NUMBER event);
 /* @which is one counter, or the _ALL_COUNTERS value of the handle's type. */
 DAT_RETURN counters_query(DAT_HANDLE handle, int which, DAT_UINT64 *values, bool reset);
 DAT_RETURN counters_print(DAT_HANDLE handle, int which, bool reset);
-DAT_RETURN counters_sample(DAT_IA_HANDLE handle, int type);
+DAT_RETURN counters_start_or_stop(DAT_IA_HANDLE handle, int type);
 
 #endif

@@ -148,7 +148,7 @@ DAT_RETURN cr_accept(DAT_CR_HANDLE handle, DAT_EP_HANDLE ep_handle, DAT_COUNT si
 	ep = ep_handle ? object_in(cr->object.ia, ep_handle, DAT_HANDLE_TYPE_EP) : cr->ep;
 	if (!ep || (cr->ep && ep != cr->ep))
 		return bad_handle(EP);
-	if (!cr->ep && state_after(ep->state, ON_RELEASE).allowed)
+	if (!cr->ep && state_is_claimed(ep->state))
 		return ep_state_error(ep);
 	if (ep_is_datagram(ep) != cr->info.datagram)
 		return bad_argument(2);
@@ -158,7 +158,7 @@ DAT_RETURN cr_accept(DAT_CR_HANDLE handle, DAT_EP_HANDLE ep_handle, DAT_COUNT si
 	ret = cr->info.datagram ? datagram_accept(ep, cr->request, &cr->info.data, &data)
 				: accept_connection(cr, ep, &data);
 	/* A datagram endpoint opens before the answer that may fail, and is then the consumer's. */
-	if (!state_after(ep->state, ON_RELEASE).allowed)
+	if (!state_is_claimed(ep->state))
 		cr->ep = NULL;
 	if (ret)
 		return ret;

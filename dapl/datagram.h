@@ -15,8 +15,7 @@ DAT_RETURN datagram_accept(struct ep *ep, struct transport_request *request,
 void datagram_close(struct ep *ep);
 void datagram_free_peers(struct ep *ep);
 
-/* The consumer may give up a peer's address handle and the record of its lookup, in either order.
- */
+/* A peer's address handle and the record of its lookup may be given up in either order. */
 DAT_RETURN datagram_free_address(struct ep *ep, const DAT_IB_ADDR_HANDLE *address);
 DAT_RETURN datagram_free_record(struct ep *ep, const void *record);
 

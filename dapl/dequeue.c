@@ -16,7 +16,6 @@ static const DAT_IB_EXT_TYPE extension_types[] = {
 	EXTENSION(DAT_IB_DTO_RECV_MSG_IMMED) = DAT_IB_RECV_IMMED_DATA,
 	EXTENSION(DAT_IB_DTO_SEND_UD) = DAT_IB_UD_SEND,
 	EXTENSION(DAT_IB_DTO_RECV_UD) = DAT_IB_UD_RECV,
-	EXTENSION(DAT_IB_DTO_RECV_UD_IMMED) = DAT_IB_UD_RECV,
 };
 
 static inline void describe_success(const struct work *work, DAT_EP_HANDLE ep, DAT_EVENT *event)
@@ -119,7 +118,7 @@ HOT_PATH DAT_RETURN evd_dequeue(DAT_EVD_HANDLE handle, DAT_EVENT *event)
 	struct evd *evd HELD_BRIEFLY = hold_briefly(handle, DAT_HANDLE_TYPE_EVD);
 
 	if (unlikely(!evd))
-		return bad_evd_handle();
+		return bad_first_handle();
 	if (unlikely(!event))
 		return bad_argument(2);
 	if (unlikely(evd->waiter))
@@ -190,7 +189,7 @@ DAT_RETURN evd_wait(DAT_EVD_HANDLE handle, DAT_TIMEOUT timeout, DAT_COUNT thresh
 	struct evd *evd HELD = hold(handle, DAT_HANDLE_TYPE_EVD);
 
 	if (!evd)
-		return bad_evd_handle();
+		return bad_first_handle();
 	if (threshold <= 0 || threshold > evd->length)
 		return bad_argument(3);
 	if (!event)

@@ -16,7 +16,7 @@ struct pool {
 };
 
 struct device {
-	/* Covers the device, every object on it and its transport. No lock is taken inside it. */
+	/* Covers the device, every object on it and its transport. */
 	struct lock lock;
 	int holder_cancel_state;
 	struct device *next;

@@ -68,8 +68,7 @@ DAT_RETURN ep_free(DAT_EP_HANDLE handle);
 
 /* ep_config.c */
 DAT_EP_ATTR ep_default_attr(const struct device *device);
-/* Looks up the handles in @param that @mask names, and lays them and its attributes over @config.
- */
+/* Lays the handles and attributes in @param that @mask names over @config. */
 DAT_RETURN ep_config_update(const struct ia *ia, struct ep_config *config, DAT_EP_PARAM_MASK mask,
 			    const DAT_EP_PARAM *param);
 /* All or nothing. Attributes that the device cannot give yield @if_unfit. */

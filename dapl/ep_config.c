@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "dapl/connection.h"
+#include "dapl/ep.h"
 #include "dapl/ia.h"
 #include "dapl/memory.h"
 #include "dapl/post.h"

@@ -147,7 +147,7 @@ DAT_RETURN evd_query(DAT_EVD_HANDLE handle, DAT_EVD_PARAM_MASK mask, DAT_EVD_PAR
 	DAT_RETURN ret = check_query(mask, DAT_EVD_FIELD_ALL, param);
 
 	if (!evd)
-		return bad_evd_handle();
+		return bad_first_handle();
 	if (ret || !param)
 		return ret;
 	*param = (DAT_EVD_PARAM){
@@ -167,7 +167,7 @@ DAT_RETURN evd_modify_cno(DAT_EVD_HANDLE handle, DAT_CNO_HANDLE cno_handle)
 	struct cno *cno;
 
 	if (!evd)
-		return bad_evd_handle();
+		return bad_first_handle();
 	cno = object_in(evd->object.ia, cno_handle, DAT_HANDLE_TYPE_CNO);
 	if (cno_handle && !cno)
 		return bad_handle(CNO);
@@ -184,7 +184,7 @@ static DAT_RETURN set_disabled(DAT_EVD_HANDLE handle, bool disabled)
 	struct evd *evd HELD = hold(handle, DAT_HANDLE_TYPE_EVD);
 
 	if (!evd)
-		return bad_evd_handle();
+		return bad_first_handle();
 	evd->disabled = disabled;
 	evd_rewatch(evd);
 	return DAT_SUCCESS;
@@ -205,7 +205,7 @@ static DAT_RETURN set_unwaitable(DAT_EVD_HANDLE handle, bool unwaitable)
 	struct evd *evd HELD = hold(handle, DAT_HANDLE_TYPE_EVD);
 
 	if (!evd)
-		return bad_evd_handle();
+		return bad_first_handle();
 	evd->unwaitable = unwaitable;
 	if (unwaitable)
 		dismiss_waiter(evd, bad_state(EVD_UNWAITABLE));
@@ -228,7 +228,7 @@ DAT_RETURN evd_resize(DAT_EVD_HANDLE handle, DAT_COUNT length)
 	DAT_RETURN ret;
 
 	if (!evd)
-		return bad_evd_handle();
+		return bad_first_handle();
 	ret = check_length(&evd->object, length);
 	if (ret)
 		return ret;
@@ -248,7 +248,7 @@ DAT_RETURN evd_post_software_event(DAT_EVD_HANDLE handle, const DAT_EVENT *event
 	struct notice *notice;
 
 	if (!evd || !(evd->flags & DAT_EVD_SOFTWARE_FLAG))
-		return bad_evd_handle();
+		return bad_first_handle();
 	if (!event || event->event_number != DAT_SOFTWARE_EVENT)
 		return bad_argument(2);
 	if (evd->count >= evd->length)
@@ -300,7 +300,7 @@ DAT_RETURN evd_free(DAT_EVD_HANDLE handle)
 	struct evd *evd HELD = hold(handle, DAT_HANDLE_TYPE_EVD);
 
 	if (!evd)
-		return bad_evd_handle();
+		return bad_first_handle();
 	if (evd->object.users)
 		return bad_state(EVD_IN_USE);
 	evd_destroy(&evd->object);

@@ -108,7 +108,7 @@ static DAT_RETURN dispatch(DAT_HANDLE handle, DAT_EXTENDED_OP operation, va_list
 		return read_counters(handle, operation == DAT_IB_PRINT_COUNTERS_OP, arguments);
 	case DAT_IB_START_COUNTERS_OP:
 	case DAT_IB_STOP_COUNTERS_OP:
-		return counters_sample(handle, va_arg(*arguments, int));
+		return counters_start_or_stop(handle, va_arg(*arguments, int));
 	default:
 		/* The others that exist are the collectives. */
 		return operation >= 0 && operation < DAT_IB_START_COUNTERS_OP ? not_supported()

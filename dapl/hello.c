@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "dapl/bytes.h"
+
 enum {
 	AT_CHECKSUM = 64,
 	AT_LENGTH = 66,
@@ -48,8 +50,6 @@ static uint16_t checksum(const uint8_t wire[HELLO_SIZE])
 void hello_encode(uint8_t wire[HELLO_SIZE], const struct private_data *data,
 		  const union address *sender)
 {
-	uint16_t sum;
-
 	memset(wire, 0, HELLO_SIZE);
 	memcpy(wire, data->bytes, data->size);
 	wire[AT_LENGTH] = data->size;
@@ -61,16 +61,14 @@ void hello_encode(uint8_t wire[HELLO_SIZE], const struct private_data *data,
 		wire[AT_FAMILY] = SOLARIS_AF_INET6;
 		memcpy(wire + AT_ADDRESS_V6, &sender->v6.sin6_addr, sizeof(struct in6_addr));
 	}
-	sum = checksum(wire);
-	wire[AT_CHECKSUM] = (uint8_t)(sum >> 8);
-	wire[AT_CHECKSUM + 1] = (uint8_t)sum;
+	put16(wire + AT_CHECKSUM, checksum(wire));
 }
 
 bool hello_decode(const uint8_t *wire, size_t size, struct private_data *data)
 {
 	bool valid = size >= HELLO_SIZE && wire[AT_VERSION] == VERSION &&
 		     wire[AT_LENGTH] <= HELLO_DATA_MAX &&
-		     (wire[AT_CHECKSUM] << 8 | wire[AT_CHECKSUM + 1]) == checksum(wire);
+		     get16(wire + AT_CHECKSUM) == checksum(wire);
 
 	private_data_set(data, wire, valid ? wire[AT_LENGTH] : size);
 	return valid;

@@ -15,8 +15,7 @@ static DAT_RETURN locate(const struct ia *ia, DAT_MEM_TYPE type,
 		*address = (uintptr_t)description->for_va;
 		break;
 	case DAT_MEM_TYPE_SHARED_VIRTUAL:
-		/* Linux pins shared pages once, whoever registers them: the cookie is not needed.
-		 */
+		/* Linux pins shared pages once anyway, so the cookie is not needed. */
 		*address = (uintptr_t)description->for_shared_memory.virtual_address;
 		break;
 	case DAT_MEM_TYPE_LMR:

@@ -127,7 +127,7 @@ DAT_RETURN object_set_context(DAT_HANDLE handle, DAT_CONTEXT context)
 	struct object *object HELD = hold_any(handle);
 
 	if (!object)
-		return failure(DAT_INVALID_HANDLE, DAT_INVALID_HANDLE1);
+		return bad_first_handle();
 	object->context = context;
 	return DAT_SUCCESS;
 }
@@ -137,7 +137,7 @@ DAT_RETURN object_get_context(DAT_HANDLE handle, DAT_CONTEXT *context)
 	struct object *object HELD = hold_any(handle);
 
 	if (!object)
-		return failure(DAT_INVALID_HANDLE, DAT_INVALID_HANDLE1);
+		return bad_first_handle();
 	if (!context)
 		return bad_argument(2);
 	*context = object->context;
@@ -149,7 +149,7 @@ DAT_RETURN object_get_type(DAT_HANDLE handle, DAT_HANDLE_TYPE *type)
 	struct object *object HELD = hold_any(handle);
 
 	if (!object)
-		return failure(DAT_INVALID_HANDLE, DAT_INVALID_HANDLE1);
+		return bad_first_handle();
 	if (!type)
 		return bad_argument(2);
 	*type = object->type;

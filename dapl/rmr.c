@@ -38,8 +38,7 @@ void rmrs_invalidate(struct list *rmrs, DAT_RMR_CONTEXT key)
 	}
 }
 
-/* After a bind that failed or may yet, only freeing the window makes sure that it grants nothing.
- */
+/* After a bind that failed or may yet, only a freed window is sure to grant nothing. */
 void rmrs_disconnect(struct list *rmrs)
 {
 	list_each(node, rmrs) {

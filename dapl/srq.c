@@ -1,8 +1,9 @@
 /* Shared receive queues and their low watermark. */
 #include "dapl/srq.h"
 
+#include "dapl/ep.h"
 #include "dapl/ia.h"
-#include "dapl/post.h"
+#include "dapl/segments.h"
 
 static void check_watermark(struct srq *srq)
 {

@@ -34,6 +34,18 @@ struct transition {
 };
 
 struct transition state_after(DAT_EP_STATE state, enum stimulus stimulus);
+
+/* By a service point or a request. */
+static inline bool state_is_claimed(DAT_EP_STATE state)
+{
+	return state_after(state, ON_RELEASE).allowed;
+}
+
+static inline bool state_is_attempting(DAT_EP_STATE state)
+{
+	return state_after(state, ON_ESTABLISHED).allowed;
+}
+
 /* DAT_INVALID_STATE, with the subtype that names @state. */
 DAT_RETURN state_refusal(DAT_EP_STATE state);
 const char *state_event_name(DAT_EVENT_NUMBER event);

@@ -3,12 +3,13 @@
  * defines every transport_ function; the core defines every core_ function.
  *
  * Calls in both directions are made under the device's one lock. A core_ function only records
- * and queues: it never calls the transport back, so it may be called from any depth.
+ * and queues: it asks the transport for nothing but transport_link_progress(), so it may be called
+ * from any depth.
  *
  * The core has checked arguments, states, local keys and queue depths, and frees an object only
  * after those that use it. A call that fails logs the cause and leaves nothing behind.
  *
- * Thread cancellation is off in every call but the posts and transport_poll().
+ * Thread cancellation is off in every call but the posts, transport_poll() and transport_drain().
  */
 #ifndef REDAPL_TRANSPORT_H
 #define REDAPL_TRANSPORT_H
@@ -18,6 +19,11 @@
 #include "dapl/hello.h"
 #include "dapl/loop.h"
 #include "dat/common/netif.h"
+
+/* No transport offers more, so that a list fits on the stack. */
+enum {
+	SEGMENTS_MAX = 64
+};
 
 /* The core's objects, which a transport only hands back. */
 struct device;

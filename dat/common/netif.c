@@ -65,8 +65,7 @@ static const struct ifaddrs *first_named(const struct ifaddrs *interface, const 
 	return interface;
 }
 
-/* Every interface that is up has a link-local address, so one counts only when IPv6 is asked for.
- */
+/* Any interface that is up has a link-local address, so one counts only if IPv6 is wanted. */
 static int merit_of(const union address *address, int family)
 {
 	if (family != AF_UNSPEC && family != address->any.sa_family)
@@ -277,8 +276,7 @@ DAT_RETURN netif_resolve(const char *adapter, const char *parameter, enum netif_
 
 bool netif_exists(const char *name)
 {
-	/* The kernel looks up what precedes an alias's colon, and sysfs may be another namespace's.
-	 */
+	/* The kernel ignores an alias's suffix, and sysfs may be another namespace's. */
 	if (if_nametoindex(name))
 		return true;
 	note_shortage();

@@ -49,8 +49,7 @@ static bool find_beside_registry(const char *file, char path[PATH_MAX])
 	return found;
 }
 
-/* OFA's providers call the registry without linking to it, and an MPI may have loaded it locally.
- */
+/* OFA's providers call the registry without linking to it, and an MPI may load it locally. */
 static void make_registry_global(void)
 {
 	void *registry = dlopen(REGISTRY_SONAME, RTLD_NOLOAD | RTLD_LAZY | RTLD_GLOBAL);

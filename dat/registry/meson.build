@@ -9,7 +9,8 @@ catalog_dep = declare_dependency(link_with: catalog, dependencies: [common_dep, 
 
 # The version script hides all but the API. Calls within the library stay within it, whatever
 # libdat exports under the same names.
-libdat2 = shared_library('dat2', 'adapters.c', 'dispatch.c', 'providers.c', 'strerror.c',
+libdat2 = shared_library('dat2', 'adapters.c', 'dispatch.c', 'inquiry.c', 'providers.c',
+  'strerror.c',
   c_args: strict_args,
   dependencies: catalog_dep,
   link_args: [library_link_args, '-Wl,-Bsymbolic-functions',

@@ -7,6 +7,9 @@
 #include <stdbool.h>
 
 #include "dat/common/handle.h"
+#include "dat/common/status.h"
+
+#define BAD_ARGUMENT(place) DAT_FAILURE(DAT_INVALID_PARAMETER, DAT_INVALID_ARG##place)
 
 #pragma GCC visibility push(hidden)
 

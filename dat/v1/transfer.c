@@ -140,7 +140,10 @@ static inline void convert_event(const DAT_EVENT *from, struct v1_event *to)
 
 	to->event_number = from->event_number;
 	to->evd_handle = from->evd_handle;
-	/* A 2.0 peer's write with immediate data consumes a receive, which must still complete. */
+	/*
+	 * A 2.0 peer's write with immediate data consumes a receive, which must still complete.
+	 * Its event is the first of the extensions'.
+	 */
 	if (__builtin_expect(from->event_number != DAT_DTO_COMPLETION_EVENT, 0)) {
 		if (from->event_number != DAT_IB_EXTENSION_RANGE_BASE) {
 			memcpy(to->data.other, &from->event_data, sizeof(to->data.other));

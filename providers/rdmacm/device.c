@@ -90,7 +90,7 @@ static DAT_RETURN open_channel(struct transport *transport)
 }
 
 /* In a port space of its own, so that it takes no port that a program may want. */
-static DAT_RETURN drop_anchor(struct transport *transport)
+static DAT_RETURN bind_anchor(struct transport *transport)
 {
 	DAT_RETURN ret = cm_create(transport, RDMA_PS_IB, anchor_event, NULL, &transport->anchor);
 	struct rdma_cm_id *id;
@@ -180,7 +180,7 @@ DAT_RETURN transport_open(struct device *device, struct loop *loop, const union 
 
 	ret = open_channel(transport);
 	if (!ret)
-		ret = drop_anchor(transport);
+		ret = bind_anchor(transport);
 	if (!ret)
 		ret = open_verbs(transport);
 	if (ret) {

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "dapl/bytes.h"
+
 enum {
 	AT_TOKEN = 44,
 	AT_CHECKSUM = 52,
@@ -28,21 +30,6 @@ enum {
 
 static const uint8_t reply_tag[] = { 'd', 'a', 't' };
 
-static void put_number(uint8_t *wire, size_t size, uint32_t value)
-{
-	for (; size--; value >>= 8)
-		wire[size] = (uint8_t)value;
-}
-
-static uint32_t get_number(const uint8_t *wire, size_t size)
-{
-	uint32_t value = 0;
-
-	while (size--)
-		value = value << 8 | *wire++;
-	return value;
-}
-
 static uint16_t checksum(const uint8_t wire[REQUEST_SIZE])
 {
 	return hello_sum(hello_sum(CHECKSUM_START, wire, AT_CHECKSUM), wire + AT_LENGTH, 2);
@@ -56,13 +43,13 @@ void request_encode(uint8_t wire[REQUEST_SIZE], const struct private_data *data,
 		memcpy(wire + AT_TOKEN, token, sizeof(*token));
 	wire[AT_LENGTH] = data->size;
 	wire[AT_COMMAND] = token ? COMMAND_TOKEN : COMMAND_DATA;
-	put_number(wire + AT_CHECKSUM, 2, checksum(wire));
+	put16(wire + AT_CHECKSUM, checksum(wire));
 }
 
 bool request_decode(const uint8_t *wire, size_t size, struct private_data *data,
 		    struct token *token)
 {
-	bool ours = size == REQUEST_SIZE && get_number(wire + AT_CHECKSUM, 2) == checksum(wire);
+	bool ours = size == REQUEST_SIZE && get16(wire + AT_CHECKSUM) == checksum(wire);
 
 	if (ours && wire[AT_COMMAND] == COMMAND_TOKEN) {
 		memcpy(token, wire + AT_TOKEN, sizeof(*token));
@@ -83,8 +70,8 @@ void sidr_encode(uint8_t wire[SIDR_REQUEST_SIZE], const struct private_data *dat
 	wire[AT_PURPOSE] = place ? SIDR_LOOKUP : SIDR_HELLO;
 	if (!place)
 		return;
-	put_number(wire + AT_LID, 2, place->lid);
-	put_number(wire + AT_QP_NUMBER, 4, place->qp_number);
+	put16(wire + AT_LID, place->lid);
+	put32(wire + AT_QP_NUMBER, place->qp_number);
 	memcpy(wire + AT_GID, place->gid, GID_SIZE);
 }
 
@@ -94,8 +81,8 @@ enum sidr_purpose sidr_decode(const uint8_t *wire, size_t size, struct private_d
 	if (size < SIDR_REQUEST_SIZE || !hello_decode(wire, size, data) ||
 	    wire[AT_PURPOSE] > SIDR_LOOKUP)
 		return SIDR_FOREIGN;
-	place->lid = (uint16_t)get_number(wire + AT_LID, 2);
-	place->qp_number = get_number(wire + AT_QP_NUMBER, 4);
+	place->lid = get16(wire + AT_LID);
+	place->qp_number = get32(wire + AT_QP_NUMBER);
 	memcpy(place->gid, wire + AT_GID, GID_SIZE);
 	return wire[AT_PURPOSE];
 }

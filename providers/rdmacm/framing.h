@@ -1,5 +1,4 @@
-/* What we put in InfiniBand and RoCE requests, where a hello does not fit. See doc/wire-format.md.
- */
+/* InfiniBand and RoCE requests, in which a hello does not fit. See doc/wire-format.md. */
 #ifndef REDAPL_RDMACM_FRAMING_H
 #define REDAPL_RDMACM_FRAMING_H
 
@@ -18,8 +17,7 @@ struct token {
 	uint8_t bytes[TOKEN_SIZE];
 };
 
-/* With a @token, the hello has gone ahead by SIDR. Without, @data has at most SHORT_DATA_MAX bytes.
- */
+/* With a @token, the hello has gone ahead by SIDR. Without, @data fits SHORT_DATA_MAX. */
 void request_encode(uint8_t wire[REQUEST_SIZE], const struct private_data *data,
 		    const struct token *token);
 /* True if it gives a @token in place of @data. */

@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "dapl/post.h"
 #include "dat/common/settings.h"
 #include "providers/rdmacm/datagram.h"
 #include "providers/rdmacm/device.h"

@@ -166,8 +166,7 @@ static void link_free(void *argument)
 	free(link);
 }
 
-/* A read depth of 0 would make a read hang instead of fail; a region's rights are what protect it.
- */
+/* A read depth of 0 would make a read hang, not fail. A region's rights protect it. */
 static uint8_t read_depth(int wanted, int most)
 {
 	return (uint8_t)MIN(MAX(wanted, 1), most);
@@ -274,8 +273,7 @@ static void flush_qp(struct transport_link *link, bool was_live)
 
 void transport_link_close(struct transport_link *link)
 {
-	/* On iWARP the kernel holds the id and the QP until the peer answers, or ten seconds pass.
-	 */
+	/* On iWARP the kernel holds the id and the QP until the peer answers, or for 10 s. */
 	bool stuck = link->transport->iwarp && link->stage == STAGE_REQUESTED;
 	struct cm *cm = link->cm;
 

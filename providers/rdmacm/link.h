@@ -5,6 +5,7 @@
 #include "providers/rdmacm/cm.h"
 #include "providers/rdmacm/srq.h"
 
+/* The order matters: a later stage has got further with the peer. */
 enum stage {
 	STAGE_NEW,
 	STAGE_SENDING_HELLO,

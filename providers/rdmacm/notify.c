@@ -130,8 +130,7 @@ void cq_sweep(struct timer *timer)
 	list_each(node, &transport->cqs) {
 		struct transport_cq *cq = container_of(node, struct transport_cq, siblings);
 
-		/* An error always fires an armed CQ, and an unsolicited receive must wake nobody.
-		 */
+		/* An error fires any armed CQ; an unsolicited receive must wake nobody. */
 		if (cq->sleeper_wants != ARMED_FOR_SOLICITED)
 			cq_drain(cq);
 		cq_rearm(cq);

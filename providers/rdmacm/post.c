@@ -34,8 +34,7 @@ static DAT_RETURN post_result(int error)
 	return DAT_SUCCESS;
 }
 
-/* An iWARP QP refuses work once its connection is gone. The core flushes that work, like the rest.
- */
+/* An iWARP QP refuses work once its connection is gone. The core flushes it with the rest. */
 static RARE DAT_RETURN post_refused(struct transport_link *link, int error)
 {
 	if (!link->transport->iwarp || abs(error) == ENOMEM || link->stage < STAGE_ESTABLISHED)
@@ -112,8 +111,8 @@ static void set_target(struct ibv_send_wr *wr, const struct request *request)
 DAT_RETURN transport_post_request(struct transport_link *link, struct work *work,
 				  const struct request *request)
 {
-	struct ibv_send_wr
-		wr; /* only what the opcode needs is set: clearing it all costs too much */
+	/* Only what the opcode needs is set: clearing it all costs too much. */
+	struct ibv_send_wr wr;
 
 	wr.wr_id = (uintptr_t)work;
 	wr.next = NULL;

@@ -21,7 +21,7 @@ void batch_start(struct batch *batch, bool crc, bool copy_all)
 bool batch_has_room(const struct batch *batch)
 {
 	return batch->size < BATCH_SIZE && batch->step_count + 1 < BATCH_STEPS &&
-	       batch->piece_count + SEGMENTS_MAX + 2 <= BATCH_PIECES &&
+	       batch->piece_count + PIECES_MAX + 2 <= BATCH_PIECES &&
 	       batch->copied + STEP_SIZE_MAX + FRAME_HEADER_MAX + TERMINATE_PAYLOAD_MAX <=
 		       BATCH_COPY_SIZE;
 }

@@ -5,10 +5,10 @@
 #include "dapl/list.h"
 #include "providers/tcp/batch.h"
 #include "providers/tcp/engine.h"
+#include "providers/tcp/input.h"
 #include "providers/tcp/interface.h"
 #include "providers/tcp/keys.h"
 #include "providers/tcp/lease.h"
-#include "providers/tcp/receive.h"
 
 #define MESSAGE_MAX (UINT32_C(1) << 31)
 

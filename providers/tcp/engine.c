@@ -81,7 +81,7 @@ static void serve(struct engine *engine, struct transport_link *link, uint32_t e
 		link->rx.peer_closed = true;
 	if (epoll_events & ~(uint32_t)EPOLLOUT) {
 		engine->hot = link;
-		receive(link);
+		input_read(link);
 	}
 	if (epoll_events & EPOLLOUT && link_is_live(link))
 		transmit_unblocked(link);
@@ -90,7 +90,7 @@ static void serve(struct engine *engine, struct transport_link *link, uint32_t e
 /* Amid long frames a read is likely to find something, so nothing is saved by asking first. */
 static bool look_at(struct transport_link *link)
 {
-	return (link->rx.bulk || socket_has_news(link->fd)) && receive(link);
+	return (link->rx.bulk || socket_has_news(link->fd)) && input_read(link);
 }
 
 bool engine_run(struct transport *transport)
@@ -122,7 +122,7 @@ void engine_run_woken(struct transport *transport)
 {
 	struct engine *engine = &transport->engine;
 
-	if (!take_hot_turn(engine) || !receive(engine->hot))
+	if (!take_hot_turn(engine) || !input_read(engine->hot))
 		engine_run(transport);
 }
 

@@ -70,7 +70,7 @@ bool handshake_settle(struct transport_link *link, const struct mpa_terms *peer)
 		peer->enhanced ? MIN(ours.reads_out, peer->reads_in) : link->consumer_reads;
 	/* siw answers an empty read that had to queue with stale data, so strangers get none. */
 	link->confirms = peer->kindred && link->read_slots;
-	if ((ours.crc || peer->crc) && !receive_enable_crc(link)) {
+	if ((ours.crc || peer->crc) && !input_enable_crc(link)) {
 		link_fault(link, FAULT_NO_MEMORY, NULL);
 		return false;
 	}

@@ -16,7 +16,7 @@ enum greeting_state {
 	GREETING_COMPLETE,
 	GREETING_INVALID,
 	GREETING_CLOSED,
-	GREETING_FAILED, /* see errno */
+	GREETING_FAILED,
 };
 
 /* Reads no further than the message, which frames may follow. */

@@ -1,13 +1,9 @@
-/* Protection domains, regions and windows, and the table that finds them by key. */
+/* The table that finds a region or a window by its key. */
 #include "providers/tcp/keys.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "dat/common/log.h"
-#include "providers/tcp/device.h"
 #include "providers/tcp/link.h"
 
 enum {
@@ -18,28 +14,10 @@ enum {
 	SPARE_SLOTS = 64,
 };
 
-struct grant {
-	uint32_t key;
-	unsigned rights;
-	const struct transport_pd *pd;
-	uint64_t address, length;
-	uint32_t region_key;		   /* of the region under a window; else 0 */
-	const struct transport_link *link; /* the only one that may use it, or NULL */
-};
-
 struct key_slot {
 	struct grant *grant; /* NULL unless the key is valid */
 	uint32_t key;
 	uint32_t next_free;
-};
-
-struct transport_mr {
-	struct grant grant;
-};
-
-struct transport_mw {
-	struct grant grant;
-	DAT_RMR_SCOPE scope;
 };
 
 static struct key_slot *slot_of(const struct grant *grant)
@@ -82,7 +60,7 @@ static void renew_key(struct grant *grant)
 	grant->key = slot->key;
 }
 
-static DAT_RETURN reserve_key(struct grant *grant)
+DAT_RETURN key_reserve(struct grant *grant)
 {
 	struct keys *keys = grant->pd->keys;
 
@@ -100,6 +78,16 @@ static DAT_RETURN reserve_key(struct grant *grant)
 	return DAT_SUCCESS;
 }
 
+void key_enable(struct grant *grant)
+{
+	slot_of(grant)->grant = grant;
+}
+
+void key_release(const struct grant *grant)
+{
+	release_slot(grant->pd->keys, grant->key & INDEX_MASK);
+}
+
 static struct grant *find(const struct keys *keys, uint32_t key)
 {
 	uint32_t index = key & INDEX_MASK;
@@ -111,105 +99,6 @@ static struct grant *find(const struct keys *keys, uint32_t key)
 void keys_free(struct keys *keys)
 {
 	free(keys->slots);
-}
-
-DAT_RETURN transport_pd_alloc(struct transport *transport, struct transport_pd **result)
-{
-	struct transport_pd *pd = malloc(sizeof(*pd));
-
-	if (!pd)
-		return out_of(MEMORY);
-	pd->keys = &transport->keys;
-	*result = pd;
-	return DAT_SUCCESS;
-}
-
-void transport_pd_free(struct transport_pd *pd)
-{
-	free(pd);
-}
-
-/* Only the first page is tried for its protection: trying them all would make them resident. */
-static bool is_accessible(void *address, size_t length, bool writable)
-{
-	size_t lead = (uintptr_t)address % (size_t)getpagesize();
-	char *start = (char *)address - lead;
-
-	if (length > UINTPTR_MAX - (uintptr_t)address ||
-	    (msync(start, lead + length, MS_ASYNC) && errno == ENOMEM))
-		return false;
-#ifdef MADV_POPULATE_WRITE
-	int advice = writable ? MADV_POPULATE_WRITE : MADV_POPULATE_READ;
-
-	/* A kernel that does not know the advice refuses it for an empty range too. */
-	return !madvise(start, 1, advice) || errno != EINVAL || madvise(start, 0, advice);
-#else
-	(void)writable;
-	return true;
-#endif
-}
-
-DAT_RETURN transport_mr_register(struct transport_pd *pd, void *address, size_t length,
-				 unsigned rights, struct memory_keys *keys,
-				 struct transport_mr **result)
-{
-	bool writable = rights & (DAT_MEM_PRIV_WRITE_FLAG | DAT_IB_MEM_PRIV_REMOTE_ATOMIC);
-	struct transport_mr *mr;
-	DAT_RETURN ret;
-
-	if (!is_accessible(address, length, writable)) {
-		log_error("cannot register %zu bytes at %p: they are not all mapped%s", length,
-			  address, writable ? " and writable" : "");
-		return bad_argument(3);
-	}
-	mr = malloc(sizeof(*mr));
-	if (!mr)
-		return out_of(MEMORY);
-	mr->grant = (struct grant){
-		.rights = rights | DAT_MEM_PRIV_LOCAL_READ_FLAG,
-		.pd = pd,
-		.address = (uintptr_t)address,
-		.length = length,
-	};
-	ret = reserve_key(&mr->grant);
-	if (ret) {
-		free(mr);
-		return ret;
-	}
-	slot_of(&mr->grant)->grant = &mr->grant;
-	keys->local = keys->remote = mr->grant.key;
-	*result = mr;
-	return DAT_SUCCESS;
-}
-
-DAT_RETURN transport_mr_deregister(struct transport_mr *mr)
-{
-	release_slot(mr->grant.pd->keys, mr->grant.key & INDEX_MASK);
-	free(mr);
-	return DAT_SUCCESS;
-}
-
-DAT_RETURN transport_mw_alloc(struct transport_pd *pd, DAT_RMR_SCOPE scope,
-			      struct transport_mw **result)
-{
-	struct transport_mw *mw = malloc(sizeof(*mw));
-	DAT_RETURN ret;
-
-	if (!mw)
-		return out_of(MEMORY);
-	*mw = (struct transport_mw){ .grant.pd = pd, .scope = scope };
-	ret = reserve_key(&mw->grant);
-	if (ret)
-		free(mw);
-	else
-		*result = mw;
-	return ret;
-}
-
-void transport_mw_free(struct transport_mw *mw)
-{
-	release_slot(mw->grant.pd->keys, mw->grant.key & INDEX_MASK);
-	free(mw);
 }
 
 RARE void window_bind(const struct transport_link *link, struct window_bind *bind)
@@ -226,7 +115,7 @@ RARE void window_bind(const struct transport_link *link, struct window_bind *bin
 	grant->length = bind->length;
 	grant->region_key = bind->mr->grant.key;
 	grant->link = bind->mw->scope == DAT_RMR_SCOPE_EP ? link : NULL;
-	slot_of(grant)->grant = grant;
+	key_enable(grant);
 }
 
 void window_invalidate(struct transport_mw *mw)
@@ -278,15 +167,12 @@ enum fault key_resolve(const struct transport_link *link, uint32_t key, uint64_t
 
 void buffer_set(struct buffer *buffer, const DAT_LMR_TRIPLET *segments, int count)
 {
-	uint64_t length = 0;
-
-	buffer->count = 0;
+	buffer->count = (uint32_t)count;
+	buffer->length = 0;
 	for (int i = 0; i < count; i++) {
-		if (segments[i].segment_length)
-			buffer->segments[buffer->count++] = segments[i];
-		length += segments[i].segment_length;
+		buffer->segments[i] = segments[i];
+		buffer->length += segments[i].segment_length;
 	}
-	buffer->length = (uint32_t)MIN(length, UINT32_MAX);
 }
 
 bool buffer_resolve(const struct buffer *buffer, const struct transport_pd *pd, uint32_t offset,

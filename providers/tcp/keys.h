@@ -12,7 +12,7 @@ enum {
 	KEYS_MAX = 1 << KEY_INDEX_BITS,
 	/* Names no memory. It goes where the wire wants a key and none is needed. */
 	KEY_NONE = 1,
-	SEGMENTS_MAX = 32,
+	PIECES_MAX = 32, /* and so segments in a post */
 };
 
 struct keys {
@@ -25,6 +25,24 @@ struct transport_pd {
 	struct keys *keys;
 };
 
+struct grant {
+	uint32_t key;
+	unsigned rights;
+	const struct transport_pd *pd;
+	uint64_t address, length;
+	uint32_t region_key;		   /* of the region under a window; else 0 */
+	const struct transport_link *link; /* the only one that may use it, or NULL */
+};
+
+struct transport_mr {
+	struct grant grant;
+};
+
+struct transport_mw {
+	struct grant grant;
+	DAT_RMR_SCOPE scope;
+};
+
 /* The local memory of posted work. No segment is empty. */
 struct buffer {
 	uint32_t length, count;
@@ -34,9 +52,13 @@ struct buffer {
 /* Memory that may be touched until the lock is released. */
 struct pieces {
 	unsigned count;
-	struct iovec at[SEGMENTS_MAX + 1]; /* a read appends the staging buffer */
+	struct iovec at[PIECES_MAX + 1]; /* a read appends the staging buffer */
 };
 
+/* Gives @grant, whose domain is set, a key that is not yet valid. */
+DAT_RETURN key_reserve(struct grant *grant);
+void key_enable(struct grant *grant);
+void key_release(const struct grant *grant);
 void keys_free(struct keys *keys);
 
 static inline size_t buffer_size(int segments)

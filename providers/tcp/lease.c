@@ -1,7 +1,6 @@
-/* Polling and sleeping. A completion queue holds nothing: completions go straight to the core. */
+/* Lending the engine to a consumer that polls or sleeps, and taking it back. */
 #include "providers/tcp/lease.h"
 
-#include <stdlib.h>
 #include <sys/epoll.h>
 
 #include "providers/tcp/device.h"
@@ -15,11 +14,6 @@ enum {
 	CALLS_PER_TERM = 4, /* to take the lease, or to keep it */
 	TERMS_THAT_PAID = 4,
 	STREAMED_PER_POLL = 256 * 1024,
-};
-
-struct transport_cq {
-	struct transport *transport;
-	bool attended;
 };
 
 static void set_out(struct transport *transport, bool out)
@@ -114,7 +108,7 @@ static RARE void poll_without_lease(struct transport *transport, bool attended)
 	engine_run(transport);
 }
 
-static void poll_sockets(struct transport *transport, bool attended)
+void lease_poll(struct transport *transport, bool attended)
 {
 	pace_flush_due(transport);
 	if (unlikely(!transport->lease.out)) {
@@ -127,26 +121,13 @@ static void poll_sockets(struct transport *transport, bool attended)
 	}
 }
 
-struct work *transport_poll(struct transport_cq *cq, uint32_t *length)
-{
-	(void)length;
-	poll_sockets(cq->transport, cq->attended);
-	return NULL;
-}
-
 void lease_count_streamed(struct transport *transport, uint32_t length)
 {
 	transport->lease.streamed += length;
 	if (transport->lease.streamed < STREAMED_PER_POLL)
 		return;
 	transport->lease.streamed = 0;
-	poll_sockets(transport, transport->lease.attended);
-}
-
-void transport_drain(struct transport_cq *cq)
-{
-	pace_flush_due(cq->transport);
-	engine_run(cq->transport);
+	lease_poll(transport, transport->lease.attended);
 }
 
 /* One sleeper at a time takes the sockets. It completes the work of the others too. */
@@ -188,30 +169,4 @@ void transport_sleep_end(struct transport *transport, struct transport_sleep *sl
 		begin_term(transport, now);
 	else
 		count_holder_call(transport);
-}
-
-DAT_RETURN transport_cq_create(struct transport *transport, struct evd *evd, int length,
-			       struct transport_cq **result)
-{
-	struct transport_cq *cq = malloc(sizeof(*cq));
-
-	(void)evd;
-	(void)length;
-	if (!cq)
-		return out_of(MEMORY);
-	*cq = (struct transport_cq){ .transport = transport };
-	*result = cq;
-	return DAT_SUCCESS;
-}
-
-void transport_cq_destroy(struct transport_cq *cq)
-{
-	transport_cq_attend(cq, false);
-	free(cq);
-}
-
-void transport_cq_attend(struct transport_cq *cq, bool on)
-{
-	cq->transport->lease.attended += (unsigned)(on - cq->attended);
-	cq->attended = on;
 }

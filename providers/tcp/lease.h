@@ -21,6 +21,8 @@ struct lease {
 };
 
 void lease_init(struct transport *transport);
+/* Serves the sockets for a consumer. One whose queue is @attended does not get the lease. */
+void lease_poll(struct transport *transport, bool attended);
 /*
  * A consumer that streams is too busy posting ever to find its EVD empty. So its posts poll now
  * and then, or each confirmation would wake the progress thread.

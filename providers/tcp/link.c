@@ -17,7 +17,7 @@ static void link_free(struct transport_link *link)
 	ring_free(&link->receives);
 	ring_free(&link->responses);
 	hold_free(link);
-	receive_free(link);
+	input_free(link);
 	transmit_free(link);
 	free(link);
 }
@@ -127,7 +127,7 @@ void transport_link_close(struct transport_link *link)
 	link->closing = true;
 	/* Confirmations may be waiting in the socket, both to be read and to be answered. */
 	if (link->phase == PHASE_OPEN)
-		receive(link);
+		input_read(link);
 	if (link->phase == PHASE_OPEN)
 		transmit(link);
 	shut(link, FAULT_NONE, NULL);

@@ -5,8 +5,8 @@
 #include "dapl/list.h"
 #include "providers/tcp/deliver.h"
 #include "providers/tcp/hold.h"
+#include "providers/tcp/input.h"
 #include "providers/tcp/pace.h"
-#include "providers/tcp/receive.h"
 #include "providers/tcp/ring.h"
 #include "providers/tcp/transmit.h"
 #include "providers/tcp/watchdog.h"
@@ -49,7 +49,7 @@ struct transport_link {
 
 	struct transmitter tx;
 	struct pace pace;
-	struct receiver rx;
+	struct input rx;
 	struct delivery delivery;
 	struct hold hold;
 	struct vigil vigil;

@@ -1,13 +1,14 @@
-/* The passive side: listening, reading MPA's request, and accepting or rejecting it. */
+/* Listening, and reading each client's MPA request. */
+#include "providers/tcp/listener.h"
+
 #include <errno.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <sys/epoll.h>
 
 #include "dat/common/log.h"
 #include "dat/common/settings.h"
 #include "providers/tcp/device.h"
-#include "providers/tcp/handshake.h"
-#include "providers/tcp/link.h"
 #include "providers/tcp/socket.h"
 
 #define ACCEPT_PAUSE (50 * MILLISECOND)
@@ -25,18 +26,6 @@ struct transport_listener {
 	bool starved; /* and the log has said so */
 	struct list strangers;
 	int64_t stranger_count;
-};
-
-/* A client is a stranger, on its listener's list and the loop, until its request is whole. */
-struct transport_request {
-	struct transport *transport;
-	struct transport_listener *listener;
-	struct list node;
-	struct watch watch;
-	struct timer timeout;
-	uint16_t port;
-	union address peer;
-	struct greeting greeting;
 };
 
 static void stop_reading(struct transport_request *request)
@@ -241,47 +230,4 @@ void transport_unlisten(struct transport_listener *listener)
 	loop_unwatch(listener->transport->loop, &listener->watch);
 	socket_close(listener->watch.fd);
 	free(listener);
-}
-
-static struct mpa_terms reply_terms(const struct transport_link *link,
-				    const struct mpa_terms *asked)
-{
-	struct mpa_terms terms = handshake_offer(link);
-
-	terms.revision = asked->revision;
-	terms.crc = link->crc;
-	terms.kindred = asked->kindred;
-	terms.enhanced = asked->enhanced;
-	terms.peer_to_peer = asked->peer_to_peer;
-	terms.ready_by_read = asked->peer_to_peer && asked->ready_by_read && !asked->ready_by_write;
-	terms.ready_by_write = asked->peer_to_peer && !terms.ready_by_read;
-	terms.reads_out = link->read_slots;
-	return terms;
-}
-
-void transport_accept(struct transport_link *link, struct transport_request *request,
-		      const struct private_data *data)
-{
-	struct mpa_terms asked = request->greeting.message.terms, terms;
-	char next;
-
-	link->fd = request->watch.fd;
-	link->local_port = request->port;
-	link->phase = PHASE_ACCEPTED;
-	link->tx.muted = true;
-	free(request);
-	if (!recv(link->fd, &next, sizeof(next), MSG_PEEK)) {
-		link_lost(link, 0);
-		return;
-	}
-	if (!handshake_settle(link, &asked))
-		return;
-	terms = reply_terms(link, &asked);
-	if (!handshake_send(link->transport, link->fd, MPA_REPLY, &terms, data)) {
-		link_lost(link, errno);
-	} else if (!terms.peer_to_peer) {
-		/* Such a requester sends nothing to say that it is ready. */
-		link->phase = PHASE_OPEN;
-		core_link_established(link->ep, NULL);
-	}
 }

@@ -2,10 +2,10 @@
 tcp_wire_sources = files('crc32c.c', 'frame.c', 'mpa.c', 'terminate.c')
 
 tcp_sources = tcp_wire_sources + files(
-  'batch.c', 'compose.c', 'connect.c', 'deliver.c', 'device.c', 'engine.c', 'exit.c',
-  'handshake.c', 'hold.c', 'interface.c', 'keys.c', 'lease.c', 'linger.c', 'link.c', 'listener.c',
-  'pace.c', 'place.c', 'receive.c', 'receives.c', 'requests.c', 'socket.c', 'transmit.c',
-  'watchdog.c')
+  'accept.c', 'batch.c', 'compose.c', 'connect.c', 'cq.c', 'deliver.c', 'device.c', 'engine.c',
+  'exit.c', 'handshake.c', 'hold.c', 'input.c', 'interface.c', 'keys.c', 'lease.c', 'linger.c',
+  'link.c', 'listener.c', 'memory.c', 'pace.c', 'place.c', 'receives.c', 'requests.c', 'socket.c',
+  'transmit.c', 'watchdog.c')
 
 libdapltcp = shared_library('dapltcp', tcp_sources,
   c_args: strict_args,

@@ -3,7 +3,7 @@
 
 #include <sys/param.h>
 
-#include "providers/tcp/bytes.h"
+#include "dapl/bytes.h"
 
 enum {
 	KEY_SIZE = 16,

@@ -1,7 +1,7 @@
 /* Each fault's code on the wire and its words in the log. */
 #include "providers/tcp/terminate.h"
 
-#include "providers/tcp/bytes.h"
+#include "dapl/bytes.h"
 
 enum {
 	AT_FLAGS = 2,

@@ -104,7 +104,7 @@ static bool send_batch(struct transport_link *link)
 	return obstacle.fault || !batch_has_room(batch);
 }
 
-__attribute__((flatten, noinline)) void transmit(struct transport_link *link)
+OUT_OF_LINE HOT_PATH void transmit(struct transport_link *link)
 {
 	struct transmitter *tx = &link->tx;
 

@@ -5,7 +5,7 @@
 #include <netinet/tcp.h>
 #include <poll.h>
 
-#include "providers/tcp/bytes.h"
+#include "dapl/bytes.h"
 
 const struct mpa_terms usual_terms = {
 	.revision = 2,

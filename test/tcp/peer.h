@@ -1,5 +1,4 @@
-/* A peer that is a bare socket, so that it can send anything, and see all that the provider sends.
- */
+/* A peer that is a bare socket: it can send anything, and sees all that the provider sends. */
 #ifndef REDAPL_TEST_TCP_PEER_H
 #define REDAPL_TEST_TCP_PEER_H
 

@@ -14,8 +14,7 @@ typedef enum dat_service_type {
 #endif
 } DAT_SERVICE_TYPE;
 
-/* Requests are sends, RDMA operations and RMR binds. They share one queue; receives have another.
- */
+/* Requests (sends, RDMA operations and RMR binds) share one queue; receives have another. */
 typedef struct dat_ep_attr {
 	DAT_SERVICE_TYPE service_type;
 	DAT_SEG_LENGTH max_message_size;

@@ -1,6 +1,6 @@
 /* Reading a link's socket, and cutting the stream into frames. */
-#ifndef REDAPL_TCP_RECEIVE_H
-#define REDAPL_TCP_RECEIVE_H
+#ifndef REDAPL_TCP_INPUT_H
+#define REDAPL_TCP_INPUT_H
 
 #include "providers/tcp/place.h"
 
@@ -10,7 +10,7 @@ enum {
 	STAGING_SIZE = FRAME_SIZE_MAX + READ_SIZE,
 };
 
-struct receiver {
+struct input {
 	struct frame frame;
 	struct held_frame *held; /* where the frame is going, if it cannot be delivered yet */
 	uint32_t done;		 /* bytes of its payload */
@@ -23,10 +23,10 @@ struct receiver {
 };
 
 /* With CRCs, nothing is acted on until its whole frame has been checked. */
-bool receive_enable_crc(struct transport_link *link);
-void receive_free(struct transport_link *link);
+bool input_enable_crc(struct transport_link *link);
+void input_free(struct transport_link *link);
 
 /* Takes a bounded amount from the socket. False if there was nothing. */
-bool receive(struct transport_link *link);
+bool input_read(struct transport_link *link);
 
 #endif

@@ -1,5 +1,5 @@
 /* The input stream: short payloads pass through the staging buffer, long ones go into place. */
-#include "providers/tcp/receive.h"
+#include "providers/tcp/input.h"
 
 #include <errno.h>
 #include <string.h>
@@ -19,14 +19,14 @@ enum {
 _Static_assert(TAIL_SIZE + FRAME_TRAILER_MAX <= FRAME_HEADER_MAX, "a tail fits the carry");
 _Static_assert((int)TERMINATE_PAYLOAD_MAX <= (int)TAIL_SIZE, "a Terminate arrives in one part");
 
-bool receive_enable_crc(struct transport_link *link)
+bool input_enable_crc(struct transport_link *link)
 {
 	link->rx.long_carry = malloc(FRAME_SIZE_MAX);
 	link->crc = link->rx.long_carry;
 	return link->crc;
 }
 
-void receive_free(struct transport_link *link)
+void input_free(struct transport_link *link)
 {
 	free(link->rx.long_carry);
 }
@@ -43,7 +43,7 @@ static RARE void first_frame_arrived(struct transport_link *link)
 /* This and the next return how many bytes they used, which is 0 if they need more. */
 static size_t begin_frame(struct transport_link *link, const uint8_t *bytes, size_t size)
 {
-	struct receiver *rx = &link->rx;
+	struct input *rx = &link->rx;
 	size_t used = 0;
 	enum fault fault;
 
@@ -72,7 +72,7 @@ static size_t begin_frame(struct transport_link *link, const uint8_t *bytes, siz
 }
 
 /* How much of the payload can be stored ahead of its tail, which waits for the frame's end. */
-static uint32_t body_left(const struct receiver *rx)
+static uint32_t body_left(const struct input *rx)
 {
 	uint32_t left = rx->frame.length - rx->done;
 
@@ -81,7 +81,7 @@ static uint32_t body_left(const struct receiver *rx)
 
 static size_t continue_frame(struct transport_link *link, const uint8_t *bytes, size_t size)
 {
-	struct receiver *rx = &link->rx;
+	struct input *rx = &link->rx;
 	uint32_t left = rx->frame.length - rx->done;
 	size_t rest = left + frame_trailer_size(&rx->frame);
 	bool ends = size >= rest;
@@ -107,7 +107,7 @@ static size_t continue_frame(struct transport_link *link, const uint8_t *bytes, 
 
 static void parse(struct transport_link *link, uint8_t *fresh, size_t size)
 {
-	struct receiver *rx = &link->rx;
+	struct input *rx = &link->rx;
 	uint8_t *carry = link->crc ? rx->long_carry : rx->carry;
 	uint8_t *bytes = fresh - rx->carried;
 	size_t used;
@@ -131,7 +131,7 @@ static void parse(struct transport_link *link, uint8_t *fresh, size_t size)
 /* The memory that the next @size bytes of the stream belong in. */
 static bool find_target(struct transport_link *link, uint32_t size, struct pieces *target)
 {
-	struct receiver *rx = &link->rx;
+	struct input *rx = &link->rx;
 
 	if (likely(!rx->held))
 		return deliver_target(link, &rx->frame, rx->done, size, target);
@@ -148,7 +148,7 @@ enum harvest {
 
 static enum harvest read_once(struct transport_link *link)
 {
-	struct receiver *rx = &link->rx;
+	struct input *rx = &link->rx;
 	uint8_t *fresh = link->transport->staging + FRAME_SIZE_MAX;
 	size_t window = rx->bulk ? LOOKAHEAD : READ_SIZE;
 	uint32_t direct = rx->within_frame ? body_left(rx) : 0;
@@ -172,12 +172,12 @@ static enum harvest read_once(struct transport_link *link)
 	return (size_t)got == direct + window ? HARVEST_SOME : HARVEST_ALL;
 }
 
-static bool within_long_message(const struct receiver *rx)
+static bool within_long_message(const struct input *rx)
 {
 	return rx->frame.length >= FULL_PAYLOAD && (rx->within_frame || !rx->frame.last);
 }
 
-__attribute__((flatten, noinline)) bool receive(struct transport_link *link)
+OUT_OF_LINE HOT_PATH bool input_read(struct transport_link *link)
 {
 	enum harvest harvest = HARVEST_SOME;
 	int reads = 0;

@@ -1,6 +1,6 @@
 /* Big-endian fields at any alignment. */
-#ifndef REDAPL_TCP_BYTES_H
-#define REDAPL_TCP_BYTES_H
+#ifndef REDAPL_BYTES_H
+#define REDAPL_BYTES_H
 
 #include <endian.h>
 #include <stdint.h>
