@@ -33,7 +33,7 @@ DAT_RETURN dats_get_ia_handle(DAT_IA_HANDLE handle, DAT_IA_HANDLE *ia)
 	if (!provider_of(handle))
 		return DAT_FAILURE(DAT_INVALID_HANDLE, DAT_INVALID_HANDLE_IA);
 	if (!ia)
-		return DAT_FAILURE(DAT_INVALID_PARAMETER, DAT_INVALID_ARG2);
+		return BAD_ARGUMENT(2);
 	*ia = handle;
 	return DAT_SUCCESS;
 }

@@ -89,9 +89,9 @@ static DAT_RETURN change(DAT_RETURN (*how)(const DAT_PROVIDER *, const DAT_PROVI
 	DAT_RETURN status;
 
 	if (!provider)
-		return DAT_FAILURE(DAT_INVALID_PARAMETER, DAT_INVALID_ARG1);
+		return BAD_ARGUMENT(1);
 	if (!info || strnlen(info->ia_name, DAT_NAME_MAX_LENGTH) == DAT_NAME_MAX_LENGTH)
-		return DAT_FAILURE(DAT_INVALID_PARAMETER, DAT_INVALID_ARG2);
+		return BAD_ARGUMENT(2);
 	pthread_mutex_lock(&lock);
 	status = how(provider, info);
 	pthread_mutex_unlock(&lock);

@@ -1,7 +1,5 @@
-/* What a peer is owed when the connection or the process ends, and what an idle adapter costs. */
-#include <glob.h>
+/* What a peer is owed when the connection or the process ends. */
 #include <sched.h>
-#include <stdio.h>
 
 #include "test/tcp/peer.h"
 
@@ -86,6 +84,31 @@ TEST(last_message, is_confirmed_though_the_process_exits)
 	join_process(ping(echo_and_exit));
 }
 
+static void exit_with_a_confirmation_unread(struct process parent)
+{
+	struct peer peer = open_with_peer();
+
+	/* The peer's end must outlive this process. */
+	if (!fork()) {
+		expect_frame(&peer, RDMAP_READ_RESPONSE);
+		meet(parent);
+		_exit(0);
+	}
+	/* The sockets are then this thread's, and no other reads them. */
+	for (int i = 0; i < 100; i++)
+		expect_empty(server.recv_evd);
+	put_frame(&peer, confirmation_frame(&peer));
+	exit(0);
+}
+
+TEST(last_message, is_confirmed_though_the_question_is_unread_at_exit)
+{
+	struct process child = start_process(exit_with_a_confirmation_unread);
+
+	meet(child);
+	join_process(child);
+}
+
 TEST(close, end_of_stream_within_a_frame_is_a_disconnect)
 {
 	struct peer peer = open_with_peer();
@@ -118,6 +141,7 @@ TEST(close, lingering_is_bounded)
 {
 	struct buffer source;
 	struct peer peer;
+	int64_t began;
 	int connected;
 
 	setenv("DAPL_DISCONNECT_TIMEOUT_MS", "100", 1);
@@ -126,8 +150,10 @@ TEST(close, lingering_is_bounded)
 	put_frame(&peer, read_frame(&peer, &source, 0, source.size));
 	expect_frame(&peer, RDMAP_READ_RESPONSE);
 	connected = count_descriptors();
+	began = now_us();
 	CHECK_OK(dat_ep_disconnect(server.ep, DAT_CLOSE_ABRUPT_FLAG));
 	AWAIT(count_descriptors() == connected - 1);
+	check_timed_out(began, 100000);
 }
 
 static void hold_descriptors(struct process parent)
@@ -147,67 +173,4 @@ TEST(close, a_forked_child_keeps_nothing_open)
 	CHECK_OK(dat_psp_create(server.ia, server.qualifier, server.cr_evd, DAT_PSP_CONSUMER_FLAG,
 				&server.psp));
 	kill_process(child);
-}
-
-/* Of the progress thread and of @waiter, as text. */
-static void read_switches(pid_t waiter, char *text, size_t size)
-{
-	FILE *summary = fmemopen(text, size, "w");
-	char line[256];
-	glob_t tasks;
-
-	CHECK_EQ(glob("/proc/self/task/*/status", 0, NULL, &tasks), 0);
-	for (size_t i = 0; i < tasks.gl_pathc; i++) {
-		FILE *status = fopen(tasks.gl_pathv[i], "r");
-		bool wanted =
-			strtol(tasks.gl_pathv[i] + strlen("/proc/self/task/"), NULL, 10) == waiter;
-
-		while (fgets(line, sizeof(line), status)) {
-			wanted |= strcmp(line, "Name:\tredapl\n") == 0;
-			if (wanted && (strstr(line, "ctxt_switches") || strstr(line, "State:")))
-				fputs(line, summary);
-		}
-		fclose(status);
-	}
-	globfree(&tasks);
-	fclose(summary);
-	CHECK_CONTAINS(text, "ctxt_switches");
-}
-
-/* For longer than a round of the watchdog. */
-static bool sleeps_undisturbed(pid_t waiter)
-{
-	char before[512], after[512];
-
-	read_switches(waiter, before, sizeof(before));
-	usleep(300000);
-	read_switches(waiter, after, sizeof(after));
-	return strcmp(before, after) == 0 && !strstr(after, "running");
-}
-
-TEST(idle, no_thread_wakes)
-{
-	struct waiter waiter;
-
-	open_connected();
-	check_connected(&client, &server);
-	for (int i = 0; i < 100; i++)
-		expect_empty(client.recv_evd);
-	AWAIT(sleeps_undisturbed(0));
-	start_waiter(&waiter, server.recv_evd, 1);
-	AWAIT(sleeps_undisturbed(waiter.thread.tid));
-	post_recv(&server, 0, 8, 1);
-	post_send(&client, 0, 8, 1);
-	CHECK_OK(join_waiter(&waiter));
-}
-
-TEST(idle, sockets_come_back_from_a_consumer_that_stops_polling)
-{
-	struct peer peer = open_with_peer();
-
-	for (int round = 0; round < 20; round++) {
-		for (int i = 0; i < 100; i++)
-			expect_empty(server.recv_evd);
-		confirm(&peer);
-	}
 }

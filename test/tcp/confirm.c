@@ -166,6 +166,19 @@ TEST(confirm, terminate_without_a_quote_fails_the_first)
 	expect_status(server.request_evd, 2, DAT_DTO_ERR_FLUSHED);
 }
 
+TEST(confirm, more_than_the_longest_message_is_refused)
+{
+	struct peer peer = open_with_peer();
+	size_t longest = server.limits.max_message_size;
+
+	replace_buffer(&server, longest + 1, DAT_MEM_PRIV_ALL_FLAG);
+	CHECK_ERROR(try_send(&server, 0, longest + 1, 1, 0), DAT_LENGTH_ERROR);
+	post_send(&server, 0, 8, 2);
+	CHECK_EQ(expect_frame(&peer, RDMAP_SEND).sequence, 1);
+	answer_confirmation(&peer);
+	expect_request(&server, 2, 8);
+}
+
 TEST(confirm, masked_atomics)
 {
 	struct peer peer = open_with_peer();

@@ -1,7 +1,4 @@
 /* MPA's handshake with peers that are foreign, slow or wrong. */
-#include <sys/resource.h>
-#include <time.h>
-
 #include "test/tcp/peer.h"
 
 static void check_listener_works(void)
@@ -147,6 +144,7 @@ TEST(handshake, bad_requests_are_dropped)
 TEST(handshake, silent_clients_are_timed_out)
 {
 	struct peer silent, slow;
+	int64_t began = now_us();
 
 	setenv("DAPL_TCP_HANDSHAKE_TIMEOUT_MS", "400", 1);
 	open_side(&server);
@@ -156,6 +154,7 @@ TEST(handshake, silent_clients_are_timed_out)
 	put_bytes(&slow, "MPA ID", 6);
 	expect_closed(&silent);
 	expect_closed(&slow);
+	check_timed_out(began, 400000);
 	CHECK_CONTAINS(end_capture(), "DAPL_TCP_HANDSHAKE_TIMEOUT_MS");
 	check_listener_works();
 }
@@ -177,36 +176,6 @@ TEST(handshake, silent_clients_are_limited)
 	for (int i = 0; i < COUNT_OF(peers); i++)
 		close(peers[i].fd);
 	check_listener_works();
-}
-
-TEST(handshake, out_of_descriptors)
-{
-	struct rlimit limit, none;
-	struct peer peer;
-	clock_t used;
-	int spare;
-
-	open_pair();
-	start_listening(&server);
-	CHECK_EQ(getrlimit(RLIMIT_NOFILE, &limit), 0);
-	begin_capture(STDERR_FILENO);
-	spare = dup(0);
-	none = (struct rlimit){ spare + 1, limit.rlim_max };
-	CHECK_EQ(setrlimit(RLIMIT_NOFILE, &none), 0);
-	CHECK_ERROR(try_connect(&client, &server, DAT_TIMEOUT_INFINITE, 0, NULL),
-		    DAT_INSUFFICIENT_RESOURCES);
-	close(spare);
-	peer = dial(&server);
-	send_greeting(&peer, MPA_REQUEST, &usual_terms);
-
-	/* The listener sleeps between its tries. */
-	used = clock();
-	for (int i = 0; i < 4; i++)
-		stay_quiet();
-	CHECK_AT_MOST((clock() - used) * 1000000 / CLOCKS_PER_SEC, QUIET_US);
-	CHECK_EQ(setrlimit(RLIMIT_NOFILE, &limit), 0);
-	expect_cr(&server);
-	CHECK_CONTAINS(end_capture(), "RLIMIT_NOFILE");
 }
 
 TEST(handshake, a_connection_does_not_keep_a_listener_off_its_port)

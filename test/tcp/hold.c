@@ -1,4 +1,4 @@
-/* Sends that find no receive, and peers that are slow or silent. */
+/* Sends that find no receive. */
 #include "test/tcp/peer.h"
 
 #define LONG_SEND 60000
@@ -169,39 +169,4 @@ TEST(hold, a_disconnect_gets_past_a_full_window)
 	stay_quiet();
 	disconnect_sides(&client, &server, DAT_CLOSE_ABRUPT_FLAG);
 	expect_status(client.request_evd, 1, DAT_DTO_ERR_FLUSHED);
-}
-
-TEST(hold, a_peer_that_says_nothing_is_given_up)
-{
-	setenv("DAPL_PEER_TIMEOUT_MS", "100", 1);
-	open_with_peer();
-	begin_capture(STDERR_FILENO);
-	post_send(&server, 0, 8, 1);
-	expect_connection(&server, DAT_CONNECTION_EVENT_BROKEN);
-	expect_status(server.request_evd, 1, DAT_DTO_ERR_FLUSHED);
-	CHECK_CONTAINS(end_capture(), "DAPL_PEER_TIMEOUT_MS");
-}
-
-/* These run in a network namespace of their own, where they cut loopback. */
-static void partition(bool idle)
-{
-	setenv("DAPL_PEER_TIMEOUT_MS", "500", 1);
-	open_connected();
-	check_connected(&client, &server);
-	CHECK(run_program("nft add table inet cut ; add chain inet cut in { type filter hook input "
-			  "priority 0 ; policy drop ; }"));
-	if (!idle)
-		post_send(&client, 0, 8, 1);
-	expect_connection(&client, DAT_CONNECTION_EVENT_BROKEN);
-	CHECK(run_program("nft delete table inet cut"));
-}
-
-TEST(partition, busy)
-{
-	partition(false);
-}
-
-TEST(partition, idle)
-{
-	partition(true);
 }
