@@ -36,7 +36,7 @@ meson install -C build --destdir %{buildroot}
 
 %files
 %license COPYING
-%doc doc/*.md
+%doc doc/*.md doc/*.svg
 %{_bindir}/*
 # The unversioned names too: MPI runtimes load libdat.so and libdat2.so at run time.
 %{_libdir}/lib*.so*

@@ -24,7 +24,7 @@ struct region {
 	DAT_RMR_CONTEXT remote_key;
 };
 
-/* With no @name: the first listed RDMA adapter that opens, else tcp-lo. */
+/* With no @name: the first RDMA adapter that opens, else tcp-lo. */
 void adapter_open(struct adapter *adapter, const char *name, uint64_t timeout);
 void adapter_close(struct adapter *adapter);
 
