@@ -18,16 +18,16 @@ static void open_and_close(void)
 
 TEST(failing, open)
 {
-	sweep((struct sweep){ .scenario = open_and_close, .stages = OPENING });
+	sweep((struct sweep){ .scenario = open_and_close, .stages = OPENING, .floor = 19 });
 }
 
 static void sweep_first_open(const char *dat_conf)
 {
 	use_dat_conf(dat_conf);
-	sweep((struct sweep){ open_and_close, OPENING, .first_use = true });
+	sweep((struct sweep){ open_and_close, OPENING, .floor = 24, .first_use = true });
 }
 
-/* Loading is the same for both providers, and slow in an emulator. */
+/* Reading the file is the same for both providers, and slow in an emulator. */
 TEST(tcp_failing, first_open_of_a_name_in_dat_conf)
 {
 	adapter = "ours";
@@ -35,7 +35,7 @@ TEST(tcp_failing, first_open_of_a_name_in_dat_conf)
 		"ours u2.0 nonthreadsafe default libdapltcp.so.2 dapl.2.0 \"lo 0\" \"\"\n");
 }
 
-TEST(tcp_failing, first_open_of_a_built_in_name)
+TEST(failing, first_open_of_a_built_in_name)
 {
 	sweep_first_open("");
 }
@@ -75,7 +75,7 @@ static void make_objects(void)
 
 TEST(failing, objects)
 {
-	sweep((struct sweep){ .scenario = make_objects, .stages = PREPARING });
+	sweep((struct sweep){ .scenario = make_objects, .stages = PREPARING, .floor = 26 });
 }
 
 static struct conversation conversation;
@@ -94,10 +94,10 @@ static void talk(void)
 		close_session();
 }
 
-static void sweep_talk(unsigned stages, struct conversation new_conversation)
+static void sweep_talk(unsigned stages, int floor, struct conversation new_conversation)
 {
 	conversation = new_conversation;
-	sweep((struct sweep){ .scenario = talk, .stages = stages });
+	sweep((struct sweep){ .scenario = talk, .stages = stages, .floor = floor });
 }
 
 static bool send_to_posted_receive(size_t length)
@@ -123,18 +123,104 @@ TEST(failing, connect_and_disconnect)
 {
 	/* So that these are passed on too. */
 	setenv("DAPL_CM_TOS", "32", 1);
-	sweep_talk(PREPARING | CONNECTING | DISCONNECTING | CLOSING,
+	sweep_talk(PREPARING | CONNECTING | DISCONNECTING | CLOSING, 54,
 		   (struct conversation){ SHORT_DATA, .work = send_message });
 }
 
 TEST(failing, connect_with_64_bytes)
 {
-	sweep_talk(CONNECTING, (struct conversation){ 64, .work = send_message });
+	sweep_talk(CONNECTING, 45, (struct conversation){ 64, .work = send_message });
 }
 
 TEST(failing, reject)
 {
-	sweep_talk(CONNECTING, (struct conversation){ SHORT_DATA, .rejected = true });
+	sweep_talk(CONNECTING, 36, (struct conversation){ SHORT_DATA, .rejected = true });
+}
+
+static union ia_address servers_port(void)
+{
+	union ia_address address = server.address;
+
+	address.v4.sin_port = htons((uint16_t)server.qualifier);
+	return address;
+}
+
+static DAT_RETURN connect_in_common(DAT_COUNT size, void *data)
+{
+	union ia_address address = servers_port();
+
+	return dat_ep_common_connect(client.ep, &address.any, DAT_TIMEOUT_INFINITE, size, data);
+}
+
+/* The request comes to a service point that makes an endpoint for it, and is handed to a CSP. */
+static void take_a_detour(void)
+{
+	DAT_COMM comm = { AF_INET, SOCK_STREAM, IPPROTO_TCP };
+	union ia_address address;
+	DAT_CSP_HANDLE csp;
+
+	open_session(BUFFER_SIZE);
+	make_ep(&client, NULL, NULL);
+	make_ep(&server, NULL, NULL);
+	server.qualifier = free_qualifier(&server);
+	address = servers_port();
+	enter_stage(PREPARING);
+	PERSIST(dat_csp_create(server.ia, &comm, &address.any, server.cr_evd, &csp));
+	converse((struct conversation){
+		SHORT_DATA, .work = send_message, .connect = connect_in_common,
+		.psp_flags = DAT_PSP_PROVIDER_FLAG, .handoff = server.qualifier });
+	PERSIST(dat_csp_free(csp));
+	close_session();
+}
+
+TEST(failing, common_connect_and_handoff)
+{
+	sweep((struct sweep){ take_a_detour, PREPARING | CONNECTING, .floor = 45 });
+}
+
+static DAT_EP_HANDLE original;
+static DAT_CNO_HANDLE notifier;
+
+static DAT_RETURN duplicate(DAT_COUNT size, void *data)
+{
+	return dat_ep_dup_connect(client.ep, original, DAT_TIMEOUT_INFINITE, size, data,
+				  DAT_QOS_BEST_EFFORT);
+}
+
+static bool send_and_wait_on_cno(void)
+{
+	DAT_EVD_HANDLE ready;
+
+	PERSIST(dat_evd_modify_cno(server.recv_evd, notifier));
+	POST(try_recv(&server, 0, 8, cookie, 0));
+	POST(try_send(&client, 0, 8, cookie, 0));
+	PERSIST(dat_cno_wait(notifier, DEADLINE_US, &ready));
+	CHECK_EQ(ready, server.recv_evd);
+	return await_operations();
+}
+
+static void connect_a_duplicate(void)
+{
+	struct side active, passive;
+
+	open_session(BUFFER_SIZE);
+	notifier = new_cno(&server);
+	make_listener(DAT_PSP_CONSUMER_FLAG);
+	active = stranger_to(&client);
+	passive = stranger_to(&server);
+	CHECK_OK(try_connect(&active, &server, DAT_TIMEOUT_INFINITE, 0, NULL));
+	accept_connection(expect_cr(&server), &active, &passive);
+	original = active.ep;
+	make_ep(&client, NULL, NULL);
+	make_ep(&server, NULL, NULL);
+	converse((struct conversation){ SHORT_DATA, .work = send_and_wait_on_cno,
+					.connect = duplicate });
+	abandon_session();
+}
+
+TEST(failing, dup_connect_and_cno_wait)
+{
+	sweep((struct sweep){ connect_a_duplicate, CONNECTING | WORKING, .floor = 30 });
 }
 
 static bool send_before_receive(void)
@@ -195,7 +281,7 @@ static bool move_data(void)
 
 TEST(failing, transfer)
 {
-	sweep_talk(WORKING, (struct conversation){ SHORT_DATA, .work = move_data });
+	sweep_talk(WORKING, 16, (struct conversation){ SHORT_DATA, .work = move_data });
 }
 
 /* More than a socket takes at once, and in frames that must be whole before they are placed. */
@@ -204,7 +290,7 @@ TEST(tcp_failing, bulk_transfer_with_crc)
 	setenv("DAPL_TCP_CRC", "1", 1);
 	buffer_size = BULK_SIZE;
 	conversation = (struct conversation){ SHORT_DATA, .work = send_before_receive };
-	sweep((struct sweep){ talk, WORKING, .turns = 5 });
+	sweep((struct sweep){ talk, WORKING, .floor = 12, .turns = 5 });
 }
 
 static bool leave_work_posted(void)
@@ -219,7 +305,7 @@ TEST(failing, abrupt_close_with_work_posted)
 {
 	conversation = (struct conversation){ SHORT_DATA, .work = leave_work_posted,
 					      .stays_connected = true };
-	sweep((struct sweep){ talk, CLOSING, .spared = "ibv_dereg_mr" });
+	sweep((struct sweep){ talk, CLOSING, .floor = 8, .spared = "ibv_dereg_mr" });
 }
 
 static DAT_SRQ_HANDLE srq;
@@ -266,7 +352,8 @@ static void talk_through_srq(void)
 TEST(failing, srq)
 {
 	sweep((struct sweep){ .scenario = talk_through_srq,
-			      .stages = PREPARING | CONNECTING | WORKING | DISCONNECTING });
+			      .stages = PREPARING | CONNECTING | WORKING | DISCONNECTING,
+			      .floor = 56 });
 }
 
 static bool write_through(DAT_RMR_HANDLE rmr, struct buffer *window)
@@ -312,13 +399,13 @@ static bool use_windows(void)
 
 TEST(failing, windows)
 {
-	sweep_talk(WORKING, (struct conversation){ SHORT_DATA, .work = use_windows });
+	sweep_talk(WORKING, 16, (struct conversation){ SHORT_DATA, .work = use_windows });
 }
 
 /* Returns once the client has its answer. */
 static bool look_up(DAT_IB_ADDR_HANDLE addresses[2])
 {
-	make_listener();
+	make_listener(DAT_PSP_CONSUMER_FLAG);
 	PERSIST(try_connect(&client, &server, DAT_TIMEOUT_INFINITE, 0, NULL));
 	for (;;) {
 		DAT_EVENT event = take_event();
@@ -374,5 +461,5 @@ static void exchange_datagrams(void)
 
 TEST(rdma_failing, datagrams)
 {
-	sweep((struct sweep){ .scenario = exchange_datagrams, .stages = WORKING });
+	sweep((struct sweep){ .scenario = exchange_datagrams, .stages = WORKING, .floor = 20 });
 }

@@ -64,7 +64,7 @@ void make_ep(struct side *side, const DAT_EP_ATTR *attr, DAT_SRQ_HANDLE srq)
 		PERSIST(dat_ep_create(side->ia, side->pz, evd, evd, evd, attr, &side->ep));
 }
 
-void make_listener(void)
+void make_listener(DAT_PSP_FLAGS flags)
 {
 	bool struck_before = fault_has_struck();
 
@@ -73,8 +73,7 @@ void make_listener(void)
 		PERSIST(dat_psp_free(server.psp));
 	else if (server.psp)
 		return;
-	PERSIST(dat_psp_create_any(server.ia, &server.qualifier, evd, DAT_PSP_CONSUMER_FLAG,
-				   &server.psp));
+	PERSIST(dat_psp_create_any(server.ia, &server.qualifier, evd, flags, &server.psp));
 	listener_met_fault = fault_has_struck() && !struck_before;
 }
 
@@ -152,12 +151,18 @@ bool await_operations(void)
 	return !operation_failed;
 }
 
-static void answer(DAT_CR_HANDLE cr, const struct conversation *conversation, uint8_t *data)
+static void answer(const DAT_CR_ARRIVAL_EVENT_DATA *arrival,
+		   const struct conversation *conversation, uint8_t *data)
 {
+	DAT_CR_HANDLE cr = arrival->cr_handle;
 	DAT_CR_PARAM request = query_cr(cr);
 	int size = conversation->private_size;
 
 	CHECK_EQ(request.private_data_size, size);
+	if (conversation->handoff && arrival->conn_qual != conversation->handoff) {
+		PERSIST(dat_cr_handoff(cr, conversation->handoff));
+		return;
+	}
 	/* It may be what is left of the first attempt. */
 	if (conversation->rejected || *(uint8_t *)request.private_data != *data) {
 		PERSIST(dat_cr_reject(cr, size, data));
@@ -180,16 +185,18 @@ static bool connect_ends(const struct conversation *conversation, unsigned attem
 	uint8_t data[64];
 
 	fill(data, size, attempt);
-	make_listener();
-	PERSIST(try_connect(&client, &server, DAT_TIMEOUT_INFINITE, size, data));
+	make_listener(conversation->psp_flags);
+	if (conversation->connect)
+		PERSIST(conversation->connect(size, data));
+	else
+		PERSIST(try_connect(&client, &server, DAT_TIMEOUT_INFINITE, size, data));
 	active.begun = true;
 	while (!either_has_ended() && !(active.established && passive.established)) {
 		DAT_EVENT event = take_event();
 		const DAT_CONNECTION_EVENT_DATA *reply = &event.event_data.connect_event_data;
 
 		if (event.event_number == DAT_CONNECTION_REQUEST_EVENT) {
-			answer(event.event_data.cr_arrival_event_data.cr_handle, conversation,
-			       data);
+			answer(&event.event_data.cr_arrival_event_data, conversation, data);
 		} else if (event.event_number == DAT_CONNECTION_EVENT_PEER_REJECTED ||
 			   (event.event_number == DAT_CONNECTION_EVENT_ESTABLISHED &&
 			    reply->ep_handle == client.ep)) {

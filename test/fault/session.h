@@ -16,7 +16,7 @@ void abandon_session(void);
 
 /* @attr and @srq may be NULL. */
 void make_ep(struct side *side, const DAT_EP_ATTR *attr, DAT_SRQ_HANDLE srq);
-void make_listener(void);
+void make_listener(DAT_PSP_FLAGS flags);
 
 /* The cookie for one more operation, which must then complete exactly once. */
 uint64_t new_operation(void);
@@ -40,6 +40,11 @@ struct conversation {
 	/* Given a connection. False if it was cut short. May be NULL. */
 	bool (*work)(void);
 	bool stays_connected;
+	/* If not NULL, in place of dat_ep_connect(). */
+	DAT_RETURN (*connect)(DAT_COUNT size, void *data);
+	DAT_PSP_FLAGS psp_flags;
+	DAT_CONN_QUAL
+		handoff; /* unless 0, where requests are handed on to before they are answered */
 };
 
 /* Connects, works and disconnects. If the fault spoils that, resets and does it all again. */

@@ -18,7 +18,7 @@ enum {
 };
 
 static struct tally {
-	int points, reported;
+	int points, reported, missed;
 	struct call_log sites;
 } * tally;
 
@@ -124,11 +124,20 @@ static void count_point(void)
 
 static bool site_survives(void)
 {
+	int points_before = tally->points;
+
 	for (turn = 1; turn <= turns_of(target); turn++) {
 		if (!run_survives())
 			return false;
 		if (findings->struck)
 			count_point();
+	}
+	/* A call that depends on timing may not come again. */
+	if (turns_of(target) && tally->points == points_before) {
+		tally->missed++;
+		printf("never struck: %s from %s+%#lx\n", target->function, target->library,
+		       (unsigned long)target->offset);
+		fflush(stdout);
 	}
 	return true;
 }
@@ -138,6 +147,7 @@ void sweep(struct sweep new_plan)
 	int failures = 0, points_before = tally->points;
 
 	plan = new_plan;
+	CHECK_AT_LEAST(plan.floor, 1);
 	findings = shared_memory(sizeof(*findings));
 	if (!plan.first_use)
 		usual_residue();
@@ -149,7 +159,7 @@ void sweep(struct sweep new_plan)
 	printf("%d failure points\n", tally->points - points_before);
 	fflush(stdout);
 	CHECK_EQ(failures, 0);
-	CHECK_AT_LEAST(tally->points - points_before, 1);
+	CHECK_AT_LEAST(tally->points - points_before, plan.floor);
 }
 
 void start_tally(void)
@@ -161,7 +171,8 @@ void print_tally(void)
 {
 	if (tally->points)
 		printf("%s: %d failure points at %d call sites; %d gave an error or an event, and "
-		       "the work went on past %d\n",
+		       "the work went on past %d; %d planned sites never struck (--verbose names "
+		       "them)\n",
 		       adapter, tally->points, tally->sites.count, tally->reported,
-		       tally->points - tally->reported);
+		       tally->points - tally->reported, tally->missed);
 }

@@ -16,9 +16,10 @@ enum stage {
 struct sweep {
 	/* Opens the client, gets its work done in spite of one fault, and closes. */
 	void (*scenario)(void);
-	unsigned stages;    /* those whose calls are failed */
-	bool first_use;	    /* each run has to load the provider */
-	int turns;	    /* unless 0, only so many of each site's calls are failed */
+	unsigned stages; /* those whose calls are failed */
+	int floor;	 /* of failure points: about two thirds of the fewest that a provider has */
+	bool first_use;	 /* each run has to load the provider */
+	int turns;	 /* unless 0, only so many of each site's calls are failed */
 	const char *spared; /* a function that is never failed */
 };
 

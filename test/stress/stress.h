@@ -15,12 +15,8 @@ enum {
 void set_milliseconds(const char *name, int microseconds);
 void shorten_timeouts(void);
 
-bool on_tcp(const struct side *side);
 /* The stated time for a connection to break once its peer's host is silent. */
 int64_t silence_limit(const struct side *side);
-
-/* A copy of the side with an endpoint, EVDs and a buffer of its own. */
-struct side stranger_to(const struct side *side);
 
 /* Connects the server's IA to another in this process. That connection must survive the test. */
 void connect_bystander(void);

@@ -21,29 +21,10 @@ void shorten_timeouts(void)
 	setenv("DAPL_ACK_TIMER", "16", true);
 }
 
-bool on_tcp(const struct side *side)
-{
-	return attribute_is(side, "REDAPL_FABRIC", "tcp");
-}
-
 /* On rdmacm: the next probe, the device's retries, and the next sweep of the CQs. */
 int64_t silence_limit(const struct side *side)
 {
 	return on_tcp(side) ? PEER_TIMEOUT : PEER_TIMEOUT / 2 + ACK_TIMEOUT + 500000;
-}
-
-struct side stranger_to(const struct side *side)
-{
-	struct side copy = *side;
-
-	copy.psp = NULL;
-	copy.cr_evd = new_evd(side, SIDE_EVD_LENGTH, DAT_EVD_CR_FLAG);
-	copy.connect_evd = new_evd(side, SIDE_EVD_LENGTH, DAT_EVD_CONNECTION_FLAG);
-	copy.recv_evd = new_evd(side, SIDE_EVD_LENGTH, DAT_EVD_DTO_FLAG);
-	copy.request_evd = new_evd(side, SIDE_EVD_LENGTH, DAT_EVD_DTO_FLAG);
-	copy.ep = new_ep(&copy, NULL);
-	copy.buffer = new_buffer(side, side->buffer.size, DAT_MEM_PRIV_ALL_FLAG);
-	return copy;
 }
 
 void connect_bystander(void)

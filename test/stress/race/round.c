@@ -143,8 +143,7 @@ static void open_world(void)
 	open_host(&world.hosts[1]);
 	world.atomics = provider_attribute(&world.hosts[0].side, "DAT_IB_FETCH_AND_ADD");
 	world.immediates = provider_attribute(&world.hosts[0].side, "DAT_IB_IMMED_DATA");
-	world.unbreakable =
-		!world.hazards && attribute_is(&world.hosts[0].side, "REDAPL_FABRIC", "tcp");
+	world.unbreakable = !world.hazards && on_tcp(&world.hosts[0].side);
 	/* See run-guest. */
 	if (on_soft_roce(&world.hosts[0].side))
 		world.fences = world.hazards = false;
