@@ -1,8 +1,10 @@
 /* Not linked to libdat2: loads it as an MPI's plug-in does, opens an adapter, and unloads it. */
 #include <dat2/udat.h>
+#include <dirent.h>
 #include <dlfcn.h>
 #include <stdio.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 /* So few that leaking one a cycle makes an open fail. */
 #define DESCRIPTORS 40
@@ -19,8 +21,39 @@ static DAT_RETURN use(void *library, char *adapter)
 	return status == DAT_SUCCESS ? close_ia(ia, DAT_CLOSE_GRACEFUL_FLAG) : status;
 }
 
+static int count_threads(void)
+{
+	DIR *folder = opendir("/proc/self/task");
+	int count = 0;
+
+	if (!folder) {
+		perror("/proc/self/task");
+		_exit(1);
+	}
+	for (const struct dirent *entry; (entry = readdir(folder));)
+		count += entry->d_name[0] != '.';
+	closedir(folder);
+	return count;
+}
+
+/* A thread is listed for a moment after it has been joined. */
+static int await_threads(int most)
+{
+	for (int waited_ms = 0; count_threads() > most; waited_ms++) {
+		if (waited_ms == 20000) {
+			fprintf(stderr, "%d threads, and %d after one cycle\n", count_threads(),
+				most);
+			return 1;
+		}
+		usleep(1000);
+	}
+	return 0;
+}
+
 int main(int argc, char **argv)
 {
+	int threads = 0;
+
 	if (argc != 2 || setrlimit(RLIMIT_NOFILE, &(struct rlimit){ DESCRIPTORS, DESCRIPTORS })) {
 		fputs("usage: plugin-host ADAPTER\n", stderr);
 		return 2;
@@ -39,6 +72,8 @@ int main(int argc, char **argv)
 			fprintf(stderr, "cycle %d: got %#x, wanted DAT_SUCCESS\n", cycle, status);
 			return 1;
 		}
+		if (cycle == 1)
+			threads = count_threads();
 	}
-	return 0;
+	return await_threads(threads);
 }
