@@ -9,6 +9,8 @@ foreach name, dat : {'registry': libdat2_dep, 'translation': libdat1_dep}
              dependencies: [dat, cunit, threads])
 endforeach
 
+executable('forwarded', 'forwarded.c', 'suite.c', c_args: lax, dependencies: [libdat1_dep, cunit])
+
 executable('show-conf', 'show-conf.c', c_args: lax, dependencies: [catalog_dep, libdat2_dep])
 executable('show-common', 'show-common.c', dependencies: common_dep)
 executable('plugin-host', 'plugin-host.c', include_directories: includes, dependencies: libdl)

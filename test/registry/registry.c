@@ -265,6 +265,22 @@ static void every_return_value_has_a_name(void)
 	CU_ASSERT_EQUAL(dat_strerror(0x0123ffff, &type, &subtype), BAD_ARGUMENT(1));
 	CU_ASSERT(strstr(type, "unknown") && strstr(subtype, "unknown"));
 	CU_ASSERT_EQUAL(dat_strerror(DAT_ABORT, NULL, NULL), BAD_ARGUMENT(2));
+	CU_ASSERT_EQUAL(dat_strerror_extension((DAT_IB_RETURN)0x01230000, &type), BAD_ARGUMENT(1));
+}
+
+static void every_extension_status_has_a_name(void)
+{
+	const char *name;
+
+	OK(dat_strerror_ext_status(DAT_OP_SUCCESS, &name));
+	CU_ASSERT_STRING_EQUAL(name, " ");
+	OK(dat_strerror_ext_status(DAT_IB_OP_ERR, &name));
+	CU_ASSERT_STRING_EQUAL(name, "DAT_IB_OP_ERR");
+	OK(dat_strerror_ext_status(DAT_IB_COLL_COMP_ERR, &name));
+	CU_ASSERT_STRING_EQUAL(name, "DAT_IB_COLL_COMP_ERR");
+	CU_ASSERT_EQUAL(dat_strerror_ext_status(DAT_IB_COLL_COMP_ERR + 1, &name),
+			DAT_INVALID_PARAMETER);
+	CU_ASSERT_STRING_EQUAL(name, "unknown status");
 }
 
 static atomic_bool stopping;
@@ -323,6 +339,7 @@ int main(void)
 		TEST(open_query),
 		TEST(providers_related),
 		TEST(every_return_value_has_a_name),
+		TEST(every_extension_status_has_a_name),
 		TEST(threads_and_forks),
 		{ 0 },
 	};
