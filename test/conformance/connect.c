@@ -115,7 +115,7 @@ TEST(connect, refused_call_changes_nothing)
 	open_pair();
 	start_listening(&server);
 	post_recv(&client, 0, 8, 1);
-	CHECK(connect_with(NULL, 0, 0) & DAT_CLASS_ERROR);
+	CHECK_ERROR(connect_with(NULL, 0, 0), DAT_INVALID_PARAMETER);
 	CHECK_ERROR(connect_with(&wildcard, 0, 0), DAT_INVALID_ADDRESS);
 	CHECK_ERROR(connect_with(&other_family, 0, 0), DAT_INVALID_ADDRESS);
 	CHECK_ERROR(connect_with(&unknown, 0, 0), DAT_INVALID_ADDRESS);

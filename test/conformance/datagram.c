@@ -174,15 +174,15 @@ TEST(datagram, does_not_mix_with_connections)
 	active = sibling(&client);
 	passive = sibling(&server);
 	cr = request_connection(&active, &passive);
-	CHECK(dat_cr_accept(cr, server.ep, 0, NULL) & DAT_CLASS_ERROR);
+	CHECK_ERROR(dat_cr_accept(cr, server.ep, 0, NULL), DAT_INVALID_PARAMETER);
 	accept_connection(cr, &active, &passive);
 	cr = ask(0);
-	CHECK(dat_cr_accept(cr, new_ep(&server, NULL), 0, NULL) & DAT_CLASS_ERROR);
+	CHECK_ERROR(dat_cr_accept(cr, new_ep(&server, NULL), 0, NULL), DAT_INVALID_PARAMETER);
 
 	peers = introduce(&server, 0);
-	CHECK(try_datagram(&active, &peers.server.remote_ah, 8) & DAT_CLASS_ERROR);
-	CHECK(try_send(&client, 0, 8, 1, 0) & DAT_CLASS_ERROR);
-	CHECK(try_write(&client, &server.buffer, 0, 8, 1, 0) & DAT_CLASS_ERROR);
+	CHECK_ERROR(try_datagram(&active, &peers.server.remote_ah, 8), DAT_MODEL_NOT_SUPPORTED);
+	CHECK_ERROR(try_send(&client, 0, 8, 1, 0), DAT_MODEL_NOT_SUPPORTED);
+	CHECK_ERROR(try_write(&client, &server.buffer, 0, 8, 1, 0), DAT_MODEL_NOT_SUPPORTED);
 	CHECK_ERROR(try_datagram(&client, NULL, 8), DAT_INVALID_PARAMETER);
 	CHECK_ERROR(try_datagram(&client, &peers.server.remote_ah, 5000), DAT_LENGTH_ERROR);
 	CHECK_ERROR(dat_ib_ud_ah_free(client.ep, NULL), DAT_INVALID_PARAMETER);

@@ -281,7 +281,7 @@ TEST(modify, refused_in_part_changes_nothing)
 	open_side(&client);
 	param = (DAT_EP_PARAM){ .pz_handle = new_pz(&client), .recv_evd_handle = client.cr_evd };
 	param.ep_attr.max_recv_dtos = 99;
-	CHECK(dat_ep_modify(client.ep, mask, &param) & DAT_CLASS_ERROR);
+	CHECK_ERROR(dat_ep_modify(client.ep, mask, &param), DAT_INVALID_HANDLE);
 	CHECK_OK(dat_pz_free(param.pz_handle));
 	param = query_ep(client.ep);
 	CHECK_EQ(param.pz_handle, client.pz);
@@ -318,8 +318,8 @@ TEST(modify, keeps_posted_receives)
 	open_pair();
 	for (int n = 0; n < 3; n++)
 		post_recv(&server, n * 8, 8, n);
-	CHECK(dat_ep_modify(server.ep, DAT_EP_FIELD_EP_ATTR_MAX_RECV_DTOS, &param) &
-	      DAT_CLASS_ERROR);
+	CHECK_ERROR(dat_ep_modify(server.ep, DAT_EP_FIELD_EP_ATTR_MAX_RECV_DTOS, &param),
+		    DAT_INVALID_STATE);
 	param.ep_attr.max_recv_dtos = 40;
 	param.recv_evd_handle = server.recv_evd = new_evd(&server, 8, DAT_EVD_DTO_FLAG);
 	CHECK_OK(dat_ep_modify(server.ep,

@@ -187,7 +187,8 @@ TEST(evd, resize_past_the_limit_is_refused)
 
 	if (client.limits.max_evd_qlen == INT32_MAX)
 		exclude("the adapter has no limit");
-	CHECK(dat_evd_resize(evd, client.limits.max_evd_qlen + 1) & DAT_CLASS_ERROR);
+	CHECK_ERROR(dat_evd_resize(evd, client.limits.max_evd_qlen + 1),
+		    DAT_INSUFFICIENT_RESOURCES);
 	CHECK_EQ(query_evd(evd).evd_qlen, 4);
 }
 

@@ -190,8 +190,9 @@ TEST(atomic, needs_the_atomic_right)
 TEST(extension, unknown_operations_are_refused)
 {
 	open_connected();
-	CHECK(dat_extension_op(client.ia, DAT_IB_COLLECTIVE_BARRIER_OP) & DAT_CLASS_ERROR);
-	CHECK(dat_extension_op(client.ep, 999) & DAT_CLASS_ERROR);
+	CHECK_ERROR(dat_extension_op(client.ia, DAT_IB_COLLECTIVE_BARRIER_OP),
+		    DAT_MODEL_NOT_SUPPORTED);
+	CHECK_ERROR(dat_extension_op(client.ep, 999), DAT_INVALID_PARAMETER);
 	check_connected(&client, &server);
 }
 

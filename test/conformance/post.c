@@ -136,16 +136,24 @@ TEST(flags, suppressed_success_gives_no_event_and_frees_its_slot)
 	expect_empty(client.request_evd);
 }
 
-TEST(flags, suppressed_alone_never_fill_the_queue)
+/* A slot is free only once the library has learnt of the success. */
+static bool found_a_slot(DAT_RETURN status)
+{
+	if (status)
+		CHECK_ERROR(status, DAT_INSUFFICIENT_RESOURCES);
+	return !status;
+}
+
+TEST(flags, suppressed_alone_free_their_slots)
 {
 	open_connected();
 	for (int n = 0; n < 100; n++) {
 		post_recv(&server, 0, 8, n);
-		AWAIT(try_send(&client, 0, 8, n, DAT_COMPLETION_SUPPRESS_FLAG) == DAT_SUCCESS);
+		AWAIT(found_a_slot(try_send(&client, 0, 8, n, DAT_COMPLETION_SUPPRESS_FLAG)));
 		expect_receive(&server, n, 8);
 	}
 	/* A read shows that all before it are done. */
-	AWAIT(try_read(&client, &server.buffer, 0, 8, 100, 0) == DAT_SUCCESS);
+	AWAIT(found_a_slot(try_read(&client, &server.buffer, 0, 8, 100, 0)));
 	expect_request(&client, 100, 8);
 	disconnect_sides(&client, &server, DAT_CLOSE_ABRUPT_FLAG);
 	expect_empty(client.request_evd);

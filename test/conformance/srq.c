@@ -123,7 +123,7 @@ TEST(srq, post_checks_its_arguments_and_depth)
 	CHECK_BAD_ARG(dat_srq_post_recv(srq, 1, NULL, COOKIE(0)), 3);
 	CHECK_ERROR(dat_srq_post_recv(srq, 1, LOCAL(unwritable, 0, 8), COOKIE(0)),
 		    DAT_PRIVILEGES_VIOLATION);
-	CHECK(try_recv(&server, 0, 8, 0, 0) & DAT_CLASS_ERROR);
+	CHECK_ERROR(try_recv(&server, 0, 8, 0, 0), DAT_INVALID_STATE);
 	CHECK_OK(try_shared_recv(3));
 	CHECK_ERROR(try_shared_recv(4), DAT_INSUFFICIENT_RESOURCES);
 	send_messages(1);

@@ -67,6 +67,8 @@ static void a_1_2_table_is_never_registered(void)
 
 	CU_ASSERT_EQUAL(DAT_GET_TYPE(dat_registry_add_provider(&table, &info)),
 			DAT_MODEL_NOT_SUPPORTED);
+	CU_ASSERT_EQUAL(DAT_GET_TYPE(dat_registry_remove_provider(&table, &info)),
+			DAT_MODEL_NOT_SUPPORTED);
 }
 
 static void failures_are_renumbered_and_named(void)
