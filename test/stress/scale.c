@@ -226,25 +226,41 @@ static int most_connections(void)
 	return tcp ? TCP_CONNECTIONS : RDMA_CONNECTIONS;
 }
 
-static void compare_with_a_tenth(int connections)
+/* Returns the ratio of CPU times. A tenth runs on either side, in case the load is changing. */
+static double compare_with_a_tenth(int connections)
 {
-	const struct cost *few = measure(connections / 10);
+	const struct cost *before = measure(connections / 10);
 	const struct cost *many = measure(connections);
+	const struct cost *after = measure(connections / 10);
+	double cpu = 2.0 * (double)many->cpu_us / (double)(before->cpu_us + after->cpu_us);
 
 	printf("ratios: time %.1f, CPU %.1f, memory %.1f\n",
-	       (double)many->elapsed_us / (double)few->elapsed_us,
-	       (double)many->cpu_us / (double)few->cpu_us,
-	       (double)many->memory_kib / (double)few->memory_kib);
-	CHECK_AT_MOST(many->memory_kib, 12 * few->memory_kib);
+	       2.0 * (double)many->elapsed_us / (double)(before->elapsed_us + after->elapsed_us),
+	       cpu, (double)many->memory_kib / (double)before->memory_kib);
+	fflush(stdout);
+	CHECK_AT_MOST(many->memory_kib, 12 * before->memory_kib);
+	return cpu;
 }
 
-TEST(scale, ten_times_the_connections_take_at_most_twelve_times_the_memory)
+/*
+ * The least of three ratios counts: a burst of load spoils one, but a cost that grows with the
+ * count spoils all. Under a sanitizer the time is mostly the sanitizer's.
+ */
+static void check_scaling(int connections)
 {
-	compare_with_a_tenth(most_connections());
+	for (int round = 0; round < 3; round++)
+		if (compare_with_a_tenth(connections) <= 15 || getenv("SANITIZER"))
+			return;
+	fail("ten times the connections took more than 15 times the CPU time");
+}
+
+TEST(scale, ten_times_the_connections_take_at_most_15_times_the_cpu_and_12_the_memory)
+{
+	check_scaling(most_connections());
 }
 
 TEST(scale, a_thousand_connects_at_once_to_a_slow_acceptor_all_succeed)
 {
 	storm = true;
-	compare_with_a_tenth(STORM);
+	check_scaling(STORM);
 }
