@@ -2,7 +2,6 @@
 #include <arpa/inet.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "test/conformance/conformance.h"
@@ -374,26 +373,4 @@ TEST(connect, established_comes_before_the_first_completion)
 		expect_receive(&server, 1, 8);
 		expect_request(&client, 2, 8);
 	}
-}
-
-TEST(connect, out_of_descriptors_names_the_limit_and_changes_nothing)
-{
-	struct rlimit usual, none;
-	DAT_RETURN status;
-	const char *log;
-
-	open_pair();
-	if (!on_fabric("tcp"))
-		exclude("a connection takes no descriptor");
-	start_listening(&server);
-	CHECK_EQ(getrlimit(RLIMIT_NOFILE, &usual), 0);
-	none = (struct rlimit){ 0, usual.rlim_max };
-	begin_capture(STDERR_FILENO);
-	CHECK_EQ(setrlimit(RLIMIT_NOFILE, &none), 0);
-	status = try_connect(&client, &server, 0, 0, NULL);
-	CHECK_EQ(setrlimit(RLIMIT_NOFILE, &usual), 0);
-	log = end_capture();
-	CHECK_ERROR(status, DAT_INSUFFICIENT_RESOURCES);
-	CHECK_CONTAINS(log, "RLIMIT_NOFILE");
-	connect_sides(&client, &server);
 }

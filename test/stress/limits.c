@@ -98,7 +98,9 @@ TEST(descriptors, calls_name_the_limit_and_work_later)
 		 on_tcp(&server));
 	start_listening(&server);
 	begin_famine(0);
-	if (starved(try_connect(&client, &server, DAT_TIMEOUT_INFINITE, 0, NULL)))
+	CHECK_EQ(starved(try_connect(&client, &server, DAT_TIMEOUT_INFINITE, 0, NULL)),
+		 on_tcp(&server));
+	if (on_tcp(&server))
 		CHECK_OK(try_connect(&client, &server, DAT_TIMEOUT_INFINITE, 0, NULL));
 	accept_connection(expect_cr(&server), &client, &server);
 	check_connected(&client, &server);
