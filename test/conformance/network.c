@@ -23,15 +23,6 @@ static void remove_interface(void)
 		CHECK(run_program("ip link delete " INTERFACE));
 }
 
-static bool adapter_opens(void)
-{
-	DAT_EVD_HANDLE evd = NULL;
-	DAT_IA_HANDLE ia;
-
-	return dat_ia_open((char *)adapter, 8, &evd, &ia) == DAT_SUCCESS &&
-	       dat_ia_close(ia, DAT_CLOSE_ABRUPT_FLAG) == DAT_SUCCESS;
-}
-
 static void need_scratch_network(void)
 {
 	if (!scratch_network)
@@ -54,9 +45,7 @@ static void use_new_interface(void)
 
 	/* What an earlier test left. */
 	remove_interface();
-	CHECK(run_program("ip link add " INTERFACE " up type veth peer name " INTERFACE "p"));
-	CHECK(run_program("ip link set " INTERFACE "p up"));
-	CHECK(run_program("ip address add " ADDRESS "/24 dev " INTERFACE));
+	add_interface(INTERFACE, ADDRESS);
 	if (driver)
 		CHECK(run_program("rdma link add %s type %s netdev " INTERFACE, device, driver));
 	adapter = driver ? "ofa-v2-" INTERFACE : "tcp-" INTERFACE;
@@ -64,7 +53,7 @@ static void use_new_interface(void)
 
 static void open_pair_once_up(void)
 {
-	AWAIT(adapter_opens());
+	await_adapter();
 	open_pair();
 }
 
