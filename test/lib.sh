@@ -98,14 +98,22 @@ finish() {
 # fixed ports that dtest and dapltest listen on.
 spare_fixed_ports() { echo 46000 60999 >/proc/sys/net/ipv4/ip_local_port_range; }
 
+# in_new_network COMMAND...: runs COMMAND in a new network namespace, where nothing is up.
+in_new_network() {
+  local unshare=(unshare --net --uts)
+  ((EUID == 0)) || unshare+=(--map-root-user)
+  "${unshare[@]}" "$@"
+}
+
+# apart COMMAND...: the same, with loopback up. Unlike `isolated`, never on the host's own network.
+apart() { in_new_network sh -c 'ip link set lo up && exec "$@"' sh "$@"; }
+
 # isolated COMMAND...: runs COMMAND in a network namespace that has loopback alone, where fixed
 # ports are free and nothing can reach it. Without the right to make one, runs it in place.
 isolated() {
-  local unshare=(unshare --net --uts)
-  ((EUID == 0)) || unshare+=(--map-root-user)
-  if "${unshare[@]}" true 2>/dev/null; then
-    "${unshare[@]}" bash -c "$(declare -f spare_fixed_ports)"'
-      ip link set lo up && hostname localhost && spare_fixed_ports && exec "$@"' bash "$@"
+  if in_new_network true 2>/dev/null; then
+    apart bash -c "$(declare -f spare_fixed_ports)"'
+      hostname localhost && spare_fixed_ports && exec "$@"' bash "$@"
   else
     "$@"
   fi

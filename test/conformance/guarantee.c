@@ -182,7 +182,7 @@ TEST(guarantee, write_to_a_frozen_software_peer_does_not_complete)
 	open_side(&client);
 	peer = connect_to_process(child);
 	freeze_process(child);
-	if (!on_fabric("tcp"))
+	if (!on_tcp(&client))
 		exclude("a device places writes for a frozen process");
 	post_write(&client, &peer.buffer, 0, 8, 1);
 	expect_quiet(client.request_evd);

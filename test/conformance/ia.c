@@ -168,14 +168,14 @@ TEST(ia, named_attributes_suit_dtest)
 	CHECK_AT_LEAST(strtol(mtu, &end, 10), 256);
 	CHECK_TEXT(end, "");
 	CHECK(on_fabric("InfiniBand") || on_fabric("RoCE") || on_fabric("iWARP") ||
-	      on_fabric("tcp"));
+	      on_tcp(&client));
 	CHECK_EQ(provider_attribute(&client, DAT_IB_COLL_BARRIER), NULL);
 }
 
 TEST(ia, software_adapters_have_the_extensions)
 {
 	open_bare(&client);
-	if (!on_fabric("tcp") && !on_soft_roce(&client))
+	if (!on_tcp(&client) && !on_soft_roce(&client))
 		exclude("only tcp and Soft-RoCE are known to have them all");
 	CHECK(has_feature(DAT_IB_ATTR_IMMED_DATA));
 	CHECK(has_feature(DAT_IB_ATTR_FETCH_AND_ADD));

@@ -18,7 +18,7 @@ static void describe_adapter(struct process parent)
 
 	open_bare(&client);
 	found.address = client.address.v4.sin_addr;
-	found.tcp = on_fabric("tcp");
+	found.tcp = on_tcp(&client);
 	tell(parent, &found, sizeof(found));
 	close_side(&client);
 }

@@ -39,7 +39,7 @@ static void use_new_interface(void)
 	driver = on_soft_roce(&client) ? "rxe" : on_fabric("iWARP") ? "siw" : NULL;
 	if (driver)
 		snprintf(device, sizeof(device), "%s9", driver);
-	else if (!on_fabric("tcp"))
+	else if (!on_tcp(&client))
 		exclude("only a software device can be made on a new interface");
 	close_side(&client);
 

@@ -27,14 +27,9 @@ static bool listener_met_fault;
 
 static void make_buffer(struct side *side, size_t size)
 {
-	struct buffer *buffer = &side->buffer;
-
-	buffer->size = size;
-	buffer->bytes = shared_memory(size);
-	PERSIST(dat_lmr_create(
-		side->ia, DAT_MEM_TYPE_VIRTUAL, (DAT_REGION_DESCRIPTION){ .for_va = buffer->bytes },
-		size, side->pz, DAT_MEM_PRIV_ALL_FLAG | DAT_IB_MEM_PRIV_REMOTE_ATOMIC,
-		DAT_VA_TYPE_VA, &buffer->lmr, &buffer->key, &buffer->remote_key, NULL, NULL));
+	side->buffer = (struct buffer){ .bytes = shared_memory(size), .size = size };
+	PERSIST(try_register_memory(side, &side->buffer,
+				    DAT_MEM_PRIV_ALL_FLAG | DAT_IB_MEM_PRIV_REMOTE_ATOMIC));
 }
 
 void open_session(size_t buffer_size)

@@ -170,8 +170,7 @@ static void drop_capabilities(void)
 TEST(locked_memory, registration_names_the_limit_and_the_rest_goes_on)
 {
 	static uint8_t memory[4 * MIB];
-	DAT_LMR_CONTEXT key;
-	DAT_LMR_HANDLE lmr;
+	struct buffer buffer = { .bytes = memory, .size = sizeof(memory) };
 	DAT_RETURN status;
 	const char *log;
 
@@ -179,10 +178,7 @@ TEST(locked_memory, registration_names_the_limit_and_the_rest_goes_on)
 	set_limit(RLIMIT_MEMLOCK, MIB);
 	open_connected();
 	begin_capture(STDERR_FILENO);
-	status = dat_lmr_create(server.ia, DAT_MEM_TYPE_VIRTUAL,
-				(DAT_REGION_DESCRIPTION){ .for_va = memory }, sizeof(memory),
-				server.pz, DAT_MEM_PRIV_ALL_FLAG, DAT_VA_TYPE_VA, &lmr, &key, NULL,
-				NULL, NULL);
+	status = try_register_memory(&server, &buffer, DAT_MEM_PRIV_ALL_FLAG);
 	log = end_capture();
 	if (on_tcp(&server)) {
 		CHECK_OK(status);

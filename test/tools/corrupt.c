@@ -3,14 +3,13 @@
  * posts. A send or write has the byte at CORRUPT_OFFSET changed; a read is cut short there.
  */
 #include <dat2/udat.h>
-#include <dlfcn.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 
-#define VICTIM 20
+#include "test/fault/interposer/real.h"
 
-#define REAL(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
+#define VICTIM 20
 
 static DAT_SEG_LENGTH number_in(const char *variable)
 {
