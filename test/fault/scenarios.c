@@ -399,7 +399,7 @@ static bool use_windows(void)
 
 TEST(failing, windows)
 {
-	sweep_talk(WORKING, 16, (struct conversation){ SHORT_DATA, .work = use_windows });
+	sweep_talk(WORKING, 14, (struct conversation){ SHORT_DATA, .work = use_windows });
 }
 
 /* Returns once the client has its answer. */
@@ -461,5 +461,5 @@ static void exchange_datagrams(void)
 
 TEST(rdma_failing, datagrams)
 {
-	sweep((struct sweep){ .scenario = exchange_datagrams, .stages = WORKING, .floor = 20 });
+	sweep((struct sweep){ .scenario = exchange_datagrams, .stages = WORKING, .floor = 50 });
 }

@@ -43,8 +43,8 @@ struct conversation {
 	/* If not NULL, in place of dat_ep_connect(). */
 	DAT_RETURN (*connect)(DAT_COUNT size, void *data);
 	DAT_PSP_FLAGS psp_flags;
-	DAT_CONN_QUAL
-		handoff; /* unless 0, where requests are handed on to before they are answered */
+	/* Unless 0, where requests are handed on to before they are answered. */
+	DAT_CONN_QUAL handoff;
 };
 
 /* Connects, works and disconnects. If the fault spoils that, resets and does it all again. */
