@@ -83,7 +83,7 @@ TEST(descriptors, open_names_the_limit_wherever_it_strikes_and_works_later)
 	CHECK_AT_LEAST(sweep->spare, 2);
 }
 
-/* On rdmacm a service point and a connection need no descriptor of their own. */
+/* On rdmacm a service point needs no descriptor, but an EVD's first connection does. */
 TEST(descriptors, calls_name_the_limit_and_work_later)
 {
 	DAT_CNO_HANDLE cno;
@@ -98,10 +98,8 @@ TEST(descriptors, calls_name_the_limit_and_work_later)
 		 on_tcp(&server));
 	start_listening(&server);
 	begin_famine(0);
-	CHECK_EQ(starved(try_connect(&client, &server, DAT_TIMEOUT_INFINITE, 0, NULL)),
-		 on_tcp(&server));
-	if (on_tcp(&server))
-		CHECK_OK(try_connect(&client, &server, DAT_TIMEOUT_INFINITE, 0, NULL));
+	CHECK(starved(try_connect(&client, &server, DAT_TIMEOUT_INFINITE, 0, NULL)));
+	CHECK_OK(try_connect(&client, &server, DAT_TIMEOUT_INFINITE, 0, NULL));
 	accept_connection(expect_cr(&server), &client, &server);
 	check_connected(&client, &server);
 }
