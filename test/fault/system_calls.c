@@ -1,4 +1,5 @@
 /* On rdmacm, posting and dequeuing make no system call of ours. The kernel is the judge. */
+#include <dlfcn.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <semaphore.h>
@@ -12,11 +13,15 @@
 #include "test/fixture/fixture.h"
 
 static atomic_int forbidden_call = -1, rounds_done, futex_calls;
+static void *forbidden_caller;
 static atomic_bool finished;
 
 static void note_forbidden_call(int number, siginfo_t *info, void *context)
 {
 	(void)number, (void)context;
+	if (forbidden_call != -1)
+		return;
+	forbidden_caller = info->si_call_addr;
 	forbidden_call = info->si_syscall;
 }
 
@@ -55,7 +60,11 @@ static void exercise_under_filter(void *context)
 TEST(rdma_fast_path, makes_no_system_call)
 {
 	static struct thread thread;
+	Dl_info caller;
 
+#ifdef __SANITIZE_ADDRESS__
+	exclude("AddressSanitizer maps memory in the thread");
+#endif
 	sigaction(
 		SIGSYS,
 		&(struct sigaction){ .sa_sigaction = note_forbidden_call, .sa_flags = SA_SIGINFO },
@@ -63,7 +72,9 @@ TEST(rdma_fast_path, makes_no_system_call)
 	prepare_exercise();
 	start_thread(&thread, exercise_under_filter, newest(HELD_CONTEXT));
 	AWAIT(finished || forbidden_call != -1);
-	CHECK_EQ(forbidden_call, -1);
+	if (forbidden_call != -1)
+		fail("system call %d, from %s", forbidden_call,
+		     dladdr(forbidden_caller, &caller) ? caller.dli_fname : "?");
 	CHECK_EQ(rounds_done, ROUNDS);
 	/* Only when the progress thread's timer happens to want the lock. */
 	CHECK_AT_MOST(futex_calls, ROUNDS - 1);

@@ -80,13 +80,20 @@ void *reallocarray(void *block, size_t count, size_t size)
 	return hold(HELD_BLOCK, REAL(reallocarray)(block, count, size), CALLER);
 }
 
+static _Thread_local __attribute__((tls_model("initial-exec"))) const void *spared;
+
+void spare_block(const void *block)
+{
+	spared = block;
+}
+
 void free(void *block)
 {
 	static _Thread_local __attribute__((tls_model("initial-exec"))) volatile bool finding;
 	void (*real_free)(void *);
 
 	/* dlsym() frees the message of its last failure. */
-	if (finding)
+	if (finding || block == spared)
 		return;
 	finding = true;
 	real_free = REAL(free);

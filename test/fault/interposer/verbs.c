@@ -11,17 +11,23 @@ static struct ibv_context_ops driver;
 static __typeof__(((struct verbs_context *)NULL)->query_port) driver_query_port;
 static int extra_registrations;
 
-/* As on a device that has been removed, the object goes although the call fails. */
+/*
+ * As on a device that has been removed, the object goes although the call fails. The driver then
+ * leaves its memory alone.
+ */
 #define DESTROYER(name, type, kind, real)                                                          \
 	int name(type *object)                                                                     \
 	{                                                                                          \
+		bool fails = FAILS(EIO);                                                           \
 		int error;                                                                         \
                                                                                                    \
 		retire(object);                                                                    \
+		spare_block(fails ? object : NULL);                                                \
 		error = real(object);                                                              \
+		spare_block(NULL);                                                                 \
 		if (error)                                                                         \
 			hold(kind, object, CALLER);                                                \
-		return FAILS(EIO) ? EIO : error;                                                   \
+		return fails ? EIO : error;                                                        \
 	}
 #define OPERATION(name, parameters, arguments)                                                     \
 	static int name parameters                                                                 \

@@ -14,6 +14,8 @@ bool fault_strikes(const char *function, const void *caller, int error);
 void *hold(enum holding kind, void *object, const void *caller);
 void let_go(const void *object);
 bool is_held(const void *object);
+/* In the calling thread, free() ignores this block, until another is named. */
+void spare_block(const void *block);
 
 /* Lets injected events wake whoever watches the descriptor that real ones come by. */
 struct epoll_event;
