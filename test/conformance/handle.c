@@ -228,6 +228,18 @@ TEST(handle, null_is_refused_by_every_call)
 	refused_as_any(NULL);
 }
 
+TEST(handle, small_integer_is_refused_in_any_argument)
+{
+	DAT_HANDLE small[] = { (DAT_HANDLE)1, (DAT_HANDLE)0x2000, (DAT_HANDLE)-8 }, made;
+
+	open_side(&client);
+	for (int i = 0; i < COUNT_OF(small); i++) {
+		refused_as_any(small[i]);
+		REFUSED(dat_ep_create(client.ia, small[i], NULL, NULL, NULL, NULL, &made));
+		REFUSED(dat_evd_modify_cno(client.recv_evd, small[i]));
+	}
+}
+
 TEST(handle, wrong_type_is_refused_by_every_call)
 {
 	DAT_HANDLE objects[KINDS];

@@ -97,8 +97,8 @@ TEST(network, vacant_address_is_unreachable_at_the_timeout_with_one_log_line)
 	log = end_capture();
 	CHECK_EQ(count_lines(log), 1);
 	CHECK_CONTAINS(log, "UNREACHABLE");
-	CHECK_CONTAINS(log, VACANT);
-	CHECK_CONTAINS(log, INTERFACE);
+	CHECK_CONTAINS(log, "peer " VACANT);
+	CHECK_CONTAINS(log, INTERFACE " (" ADDRESS ", port up)");
 
 	/* Nor does such an attempt hold up an abort. */
 	CHECK_OK(dat_ep_reset(client.ep));
@@ -122,6 +122,19 @@ TEST(network, port_down_and_up_are_told_to_every_ia)
 	CHECK_EQ(expect_event(client.async_evd, DAT_HA_UP_TO_MULTI_PATH)
 			 .event_data.asynch_error_event_data.dat_handle,
 		 client.ia);
+}
+
+TEST(network, a_connect_that_fails_says_that_the_port_is_down)
+{
+	use_new_interface();
+	open_pair_once_up();
+	CHECK(run_program("ip link set " INTERFACE "p down"));
+	expect_async(&client, DAT_ASYNC_ERROR_PROVIDER_INTERNAL_ERROR, client.ia,
+		     DAT_IA_OTHER_ERROR);
+	begin_capture(STDERR_FILENO);
+	connect_to_nobody(200000);
+	expect_connection(&client, DAT_CONNECTION_EVENT_UNREACHABLE);
+	CHECK_CONTAINS(end_capture(), ADDRESS ", port down)");
 }
 
 static void lose_the_device(struct process parent)

@@ -282,6 +282,28 @@ TEST(rmr, for_ep_serves_no_other_endpoint)
 	check_shut(&window);
 }
 
+TEST(rmr, for_ep_moves_only_once_its_unbind_is_complete)
+{
+	DAT_RMR_HANDLE rmr = open_with_rmr(dat_rmr_create_for_ep);
+	struct side first_client = client, first_server = server;
+	struct buffer window = bind_window(rmr, LENGTH, REMOTE_RIGHTS);
+
+	need_waiting_sends();
+	post_send(&server, 0, 8, 1);
+	CHECK_OK(try_bind(rmr, &window, 0, 0, 0));
+	client.ep = new_ep(&client, NULL);
+	server.ep = new_ep(&server, NULL);
+	connect_sides(&client, &server);
+	CHECK_ERROR(try_bind(rmr, &window, LENGTH, REMOTE_RIGHTS, 0), DAT_INVALID_STATE);
+
+	post_recv(&first_client, 0, 8, 1);
+	expect_request(&first_server, 1, 8);
+	expect_bind(rmr, DAT_RMR_BIND_SUCCESS);
+	window = bind_window(rmr, LENGTH, REMOTE_RIGHTS);
+	post_write(&client, &window, START, LENGTH, 2);
+	expect_request(&client, 2, LENGTH);
+}
+
 TEST(rmr, for_ep_is_unbound_when_its_connection_ends)
 {
 	DAT_RMR_HANDLE rmr = open_with_rmr(dat_rmr_create_for_ep);

@@ -312,3 +312,12 @@ TEST(watermark, counts_an_endpoint_s_own_receives)
 	CHECK_OK(dat_ep_set_watermark(server.ep, DAT_WATERMARK_INFINITE, 1));
 	expect_connection(&server, DAT_CONNECTION_EVENT_BROKEN);
 }
+
+TEST(watermark, of_zero_survives_a_reset)
+{
+	open_connected();
+	CHECK_OK(dat_ep_set_watermark(server.ep, 0, DAT_WATERMARK_INFINITE));
+	disconnect_sides(&client, &server, DAT_CLOSE_ABRUPT_FLAG);
+	CHECK_OK(dat_ep_reset(server.ep));
+	CHECK_EQ(query_ep(server.ep).ep_attr.srq_soft_hw, 0);
+}

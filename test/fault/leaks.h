@@ -7,8 +7,7 @@ struct residue {
 	int blocks, descriptors;
 };
 
-/* Also checks that no thread and no verbs or rdma_cm object is left, and no handle outside a pool.
- */
+/* Also that no thread, verbs object or cm_id is left, and no handle outside a pool. */
 struct residue measure_residue(void);
 void check_residue(struct residue usual);
 /* Opens and closes the adapter, so that what is kept by design is there. */

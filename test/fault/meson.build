@@ -7,8 +7,8 @@ fault_deps = [dl_dep, threads]
 
 if have_rdma_core
   interposer_sources += ['interposer/cm.c', 'interposer/events.c', 'interposer/verbs.c']
-  fault_sources += ['async.c', 'ibacm.c', 'quirks.c', 'second_device.c', 'settings.c', 'small.c',
-    'system_calls.c']
+  fault_sources += ['async.c', 'ibacm.c', 'quirks.c', 'refused.c', 'second_device.c', 'settings.c',
+    'small.c', 'system_calls.c']
   # The wrappers find the real functions by name, which the linker cannot see.
   fault_deps += declare_dependency(link_args: ['-Wl,--no-as-needed', '-libverbs', '-lrdmacm'],
     dependencies: [ibverbs, rdmacm])

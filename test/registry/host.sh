@@ -60,6 +60,8 @@ for absent in 'ib7 0' 'mlx4_0 1' '192.0.2.200 0' '0.0.0.0 0'; do
 done
 check 'with no file and no device, the list is tcp-lo' \
   gives 0 'list tcp-lo 2.0 threadsafe' '' without_dat_conf show-conf
+check 'a list that lacks descriptors fails, and names the limit' \
+  gives 1 'list tcp-lo*' "$(one_line RLIMIT_NOFILE)" without_dat_conf show-conf starved
 check 'dat-info --conf for such a host' gives 0 "#*$(line tcp-lo libdapltcp.so.2 'lo 0')" '' dat-info --conf
 
 # InfiniBand: three ports on one bus device, and a bond of an active and a dead one.

@@ -1,4 +1,10 @@
-/* Prints what the registry lists, and with an argument what each line's fields hold. */
+/*
+ * Prints what the registry lists, and with an argument what each line's fields hold. With
+ * "starved" it lists again, with no descriptor to spare, and fails if that does.
+ */
+#include <string.h>
+#include <sys/resource.h>
+
 #include "dat/registry/catalog.h"
 
 #define CAPACITY 64
@@ -20,6 +26,9 @@ int main(int argc, char **argv)
 		       infos[i].is_thread_safe ? "threadsafe" : "nonthreadsafe");
 	if (argc < 2)
 		return 0;
+	if (!strcmp(argv[1], "starved"))
+		return setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 3, 3 }) ||
+		       dat_registry_list_providers(CAPACITY, &count, list);
 	catalog_read(&catalog);
 	for (size_t i = 0; i < catalog.conf.count; i++) {
 		const struct conf_line *line = &catalog.conf.lines[i];

@@ -116,8 +116,7 @@ static DAT_EVENT_NUMBER end_within(int64_t limit)
 	return number;
 }
 
-/* With requests on their way to a dead QP, the device may give up before the kernel's word comes.
- */
+/* With requests on their way to a dead QP, the device may give up before the kernel tells. */
 static void expect_death_noticed(void)
 {
 	DAT_EVENT_NUMBER number = end_within(0);

@@ -254,12 +254,8 @@ TEST(freed_lmr, while_a_peer_that_does_not_listen_is_reading_it)
 
 static DAT_RETURN try_register(void *bytes, size_t size, unsigned rights)
 {
-	DAT_LMR_CONTEXT key;
-	DAT_LMR_HANDLE lmr;
-
-	return dat_lmr_create(server.ia, DAT_MEM_TYPE_VIRTUAL,
-			      (DAT_REGION_DESCRIPTION){ .for_va = bytes }, size, server.pz, rights,
-			      DAT_VA_TYPE_VA, &lmr, &key, NULL, NULL, NULL);
+	return try_register_memory(&server, &(struct buffer){ .bytes = bytes, .size = size },
+				   rights);
 }
 
 TEST(registration, refuses_a_hole_and_read_only_memory)

@@ -7,10 +7,7 @@ struct peer begin_hostility(const struct mpa_terms *terms)
 {
 	open_pair();
 	start_listening(&server);
-	bystander = server;
-	bystander.recv_evd = new_evd(&server, 4, DAT_EVD_DTO_FLAG);
-	bystander.request_evd = new_evd(&server, 4, DAT_EVD_DTO_FLAG);
-	bystander.ep = new_ep(&bystander, NULL);
+	bystander = stranger_to(&server);
 	connect_sides(&client, &bystander);
 	return connect_peer(&server, terms);
 }

@@ -3,18 +3,6 @@
 #include "providers/tcp/terminate.h"
 #include "test/tcp/peer.h"
 
-static void check_hex(const uint8_t *got, size_t size, const char *hex)
-{
-	uint8_t wanted[128];
-	size_t count = 0;
-
-	for (; *hex; hex += *hex == ' ' ? 1 : 2)
-		if (*hex != ' ')
-			wanted[count++] = (uint8_t)strtoul((char[]){ hex[0], hex[1], 0 }, NULL, 16);
-	CHECK_EQ(size, count);
-	CHECK_BYTES(got, wanted, size);
-}
-
 /* Decoding must wait for the whole header, and then give back what encodes the same. */
 static void check_header(struct frame frame, const char *hex)
 {

@@ -3,7 +3,6 @@
 #define REDAPL_UNIT_WIRE_H
 
 #include <arpa/inet.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "dapl/hello.h"
@@ -26,17 +25,6 @@ static inline struct private_data counting(uint8_t first, size_t size)
 	for (size_t i = 0; i < size; i++)
 		data.bytes[i] = (uint8_t)(first + i);
 	return data;
-}
-
-static inline void check_hex(const uint8_t *got, size_t size, const char *wanted)
-{
-	uint8_t bytes[FOREIGN_DATA_MAX];
-
-	CHECK_EQ(strlen(wanted), 2 * size);
-	for (size_t i = 0; i < size; i++)
-		bytes[i] =
-			(uint8_t)strtoul((char[]){ wanted[2 * i], wanted[2 * i + 1], 0 }, NULL, 16);
-	CHECK_BYTES(got, bytes, size);
 }
 
 static inline void check_same_data(const struct private_data *got,

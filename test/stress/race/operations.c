@@ -1,5 +1,4 @@
-/* Steps that post work, and the rules that it completes exactly once and that its data is intact.
- */
+/* Steps that post work, which must complete exactly once with its data intact. */
 #include <stdio.h>
 #include <string.h>
 
