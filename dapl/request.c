@@ -69,7 +69,7 @@ static inline bool choose_signal(struct ep *ep, DAT_COMPLETION_FLAGS flags)
 static RARE DAT_RETURN take_back(struct ep *ep, DAT_RETURN error)
 {
 	queue_take_back(&ep->requests, error);
-	if (core_requests_in_doubt(ep))
+	if (!ep_is_datagram(ep) && core_requests_in_doubt(ep))
 		ep->unsignalled = MAX(ep->unsignalled_max, 1);
 	return error;
 }

@@ -189,6 +189,21 @@ TEST(datagram, does_not_mix_with_connections)
 	pass_datagram(&client, &server, &peers.server.remote_ah, 8);
 }
 
+TEST(datagram, one_that_is_refused_does_not_disturb_a_suppressed_one)
+{
+	struct peers peers;
+
+	open_datagram_pair();
+	peers = introduce(&server, 0);
+	CHECK_OK(dat_ib_post_send_ud(client.ep, 1, LOCAL(client.buffer, 0, 8),
+				     &peers.server.remote_ah, COOKIE(1),
+				     DAT_COMPLETION_SUPPRESS_FLAG));
+	CHECK_ERROR(try_datagram(&client, &peers.server.remote_ah, 5000), DAT_LENGTH_ERROR);
+	CHECK_OK(dat_ep_disconnect(client.ep, DAT_CLOSE_GRACEFUL_FLAG));
+	expect_connection(&client, DAT_CONNECTION_EVENT_DISCONNECTED);
+	expect_empty(client.request_evd);
+}
+
 TEST(datagram, address_and_record_are_freed_once_in_either_order)
 {
 	struct peers peers;
