@@ -1,4 +1,7 @@
-/* Answers what it can at exit(). It frees nothing, and gives up rather than hang. */
+/*
+ * Sends deferred frames at exit(). It frees nothing, and gives up rather than hang. It reads
+ * nothing either: a receive may lie in main()'s stack frame.
+ */
 #include "providers/tcp/exit.h"
 
 #include <sched.h>
@@ -35,7 +38,6 @@ static void flush_at_exit(void)
 		struct lock *lock = loop_lock(transport->loop);
 
 		if (acquire_by(lock, deadline)) {
-			engine_run(transport); /* for confirmations that are still unread */
 			pace_flush_all(transport);
 			lock_release(lock);
 		}

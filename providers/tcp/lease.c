@@ -42,6 +42,8 @@ static RARE void add_term(struct transport *transport, uint64_t now)
 	loop_arm(transport->loop, &transport->lease.timer, now + 2 * TERM);
 	pace_follow_lease(transport, now);
 	loop_put_off_alarm(transport->loop);
+	/* However seldom it polls, the other sockets get a look each term. */
+	transport->engine.hot_turns = 0;
 }
 
 static void count_holder_call(struct transport *transport)
@@ -68,6 +70,7 @@ static void take_back(struct transport *transport, uint64_t now)
 	bool paid = lease->terms >= TERMS_THAT_PAID;
 	bool left_input = engine_run(transport);
 
+	pace_flush_all(transport);
 	set_out(transport, false);
 	if (paid) {
 		lease->ban = 0;

@@ -84,31 +84,6 @@ TEST(last_message, is_confirmed_though_the_process_exits)
 	join_process(ping(echo_and_exit));
 }
 
-static void exit_with_a_confirmation_unread(struct process parent)
-{
-	struct peer peer = open_with_peer();
-
-	/* The peer's end must outlive this process. */
-	if (!fork()) {
-		expect_frame(&peer, RDMAP_READ_RESPONSE);
-		meet(parent);
-		_exit(0);
-	}
-	/* The sockets are then this thread's, and no other reads them. */
-	for (int i = 0; i < 100; i++)
-		expect_empty(server.recv_evd);
-	put_frame(&peer, confirmation_frame(&peer));
-	exit(0);
-}
-
-TEST(last_message, is_confirmed_though_the_question_is_unread_at_exit)
-{
-	struct process child = start_process(exit_with_a_confirmation_unread);
-
-	meet(child);
-	join_process(child);
-}
-
 TEST(close, end_of_stream_within_a_frame_is_a_disconnect)
 {
 	struct peer peer = open_with_peer();
