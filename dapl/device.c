@@ -99,9 +99,10 @@ DAT_RETURN device_open(struct device *device)
 	if (ret)
 		return ret;
 	memset(&device->info, 0, sizeof(device->info));
-	device->port_down = false;
-	return transport_open(device, device->loop, &device->address, &device->info,
-			      &device->transport);
+	ret = transport_open(device, device->loop, &device->address, &device->info,
+			     &device->transport);
+	device->port_down = device->info.port_down;
+	return ret;
 }
 
 struct loop *device_close_if_unused(struct device *device)

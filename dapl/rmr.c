@@ -184,13 +184,17 @@ static DAT_RETURN post_window_change(struct rmr *rmr, struct ep *ep, const struc
 	else
 		bind->mr = lmr ? lmr->mr : rmr->lmr->mr;
 
-	if (lmr && rmr->lmr && rmr->scope == DAT_RMR_SCOPE_EP) {
-		ret = post_invalidate_before_bind(ep, bind);
-		if (ret)
-			return ret;
-		unbind(rmr);
-	}
-	return post_bind(ep, rmr, &request, cookie, flags);
+	if (!lmr || !rmr->lmr || rmr->scope != DAT_RMR_SCOPE_EP)
+		return post_bind(ep, rmr, &request, cookie, flags);
+	ret = post_invalidate_before_bind(ep, bind);
+	if (ret)
+		return ret;
+	unbind(rmr);
+	ret = post_bind(ep, rmr, &request, cookie, flags);
+	/* Nothing will confirm the invalidation, so the window stays with this connection. */
+	if (ret)
+		rmr->unconfirmed_binds++;
+	return ret;
 }
 
 /* Until its unbind has run, a window belongs to that endpoint's QP, and would outlive it. */

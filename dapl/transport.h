@@ -61,6 +61,7 @@ struct transport_info {
 	char device_name[64];
 	const char *fabric; /* "InfiniBand", "RoCE", "iWARP" or "tcp" */
 	uint32_t mtu;
+	bool port_down; /* at the open */
 	bool pz_windows;
 	bool ep_windows; /* with send-with-invalidate */
 	bool atomics;

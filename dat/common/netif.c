@@ -155,6 +155,8 @@ static bool owns(const struct ifaddrs *interface, const struct sockaddr *candida
 	if (interface->ifa_flags & IFF_LOOPBACK && address.any.sa_family == AF_INET &&
 	    address_is_loopback(&address))
 		return true;
+	if (address.any.sa_family == AF_INET6 && address.v6.sin6_scope_id)
+		return address_same_local(&own, &address);
 	return address_same_host(&own, &address);
 }
 

@@ -93,6 +93,7 @@ DAT_RETURN transport_open(struct device *device, struct loop *loop, const union 
 	}
 	exit_remember(transport);
 	describe(transport, info);
+	info->port_down = transport->interface.state == DEVICE_PORT_DOWN;
 	*result = transport;
 	return DAT_SUCCESS;
 }

@@ -5,8 +5,9 @@
 
 TEST(address, link_local_twins_are_different_adapters)
 {
-	use_dat_conf("v0 u2.0 nonthreadsafe default libdapltcp.so.2 dapl.2.0 \"v0 0 ipv6\" \"\"\n"
-		     "v1 u2.0 nonthreadsafe default libdapltcp.so.2 dapl.2.0 \"v1 0 ipv6\" \"\"\n");
+	use_dat_conf(
+		"v0 u2.0 nonthreadsafe default libdapltcp.so.2 dapl.2.0 \"fe80::1%v0 0\" \"\"\n"
+		"v1 u2.0 nonthreadsafe default libdapltcp.so.2 dapl.2.0 \"fe80::1%v1 0\" \"\"\n");
 	CHECK(run_program("ip link add v0 type veth peer name v1"));
 	for (int n = 0; n < 2; n++) {
 		CHECK(run_program("ip link set dev v%d addrgenmode none", n));
@@ -21,6 +22,19 @@ TEST(address, link_local_twins_are_different_adapters)
 	open_bare(&server);
 	CHECK_EQ(client.address.v6.sin6_scope_id, if_nametoindex("v0"));
 	CHECK_EQ(server.address.v6.sin6_scope_id, if_nametoindex("v1"));
+}
+
+TEST(address, with_no_carrier_is_logged_as_down)
+{
+	CHECK(run_program("ip link add dark up type veth peer name darkp"));
+	CHECK(run_program("ip address add 203.0.113.1/24 dev dark"));
+	adapter = "tcp-dark";
+	open_pair();
+	server.qualifier = free_qualifier(&server);
+	begin_capture(STDERR_FILENO);
+	CHECK_OK(try_connect(&client, &server, DAT_TIMEOUT_INFINITE, 0, NULL));
+	expect_connection(&client, DAT_CONNECTION_EVENT_NON_PEER_REJECTED);
+	CHECK_CONTAINS(end_capture(), "port down");
 }
 
 TEST(address, any_on_loopback_is_watched)
