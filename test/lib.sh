@@ -131,7 +131,8 @@ loaded_exactly() { diff <(realpath "${@:2}" | sort) <(loaded "$1"); }
 
 # calls_every_function LIBRARY TRACE CALLER: the files whose path begins with CALLER did so, when run
 # with LD_DEBUG=bindings and LD_DEBUG_OUTPUT=TRACE. The linker binds a function at its first call.
+# It writes a line in two parts, so two threads' bindings may share one.
 calls_every_function() {
   diff <(nm -D --defined-only "$1" | grep -oP ' T \Kdat_\w+' | sort) \
-    <(grep -hoP "binding file \Q$3\E.* to \S*/\Q${1##*/}\E .* symbol .\Kdat_\w+" "$2".* | sort -u)
+    <(grep -hoP "binding file \Q$3\E[^[]*\[0\] to [^[]*/\Q${1##*/}\E \[0\]: normal symbol .\Kdat_\w+" "$2".* | sort -u)
 }

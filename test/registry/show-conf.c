@@ -9,6 +9,21 @@
 
 #define CAPACITY 64
 
+/* The limit is put back, since a sanitizer opens files at exit. */
+static int list_starved(DAT_PROVIDER_INFO *list[])
+{
+	struct rlimit limit;
+	DAT_RETURN status;
+	DAT_COUNT count;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) ||
+	    setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 3, limit.rlim_max }))
+		return 2;
+	status = dat_registry_list_providers(CAPACITY, &count, list);
+	setrlimit(RLIMIT_NOFILE, &limit);
+	return DAT_GET_TYPE(status) == DAT_INSUFFICIENT_RESOURCES;
+}
+
 int main(int argc, char **argv)
 {
 	static DAT_PROVIDER_INFO infos[CAPACITY];
@@ -27,8 +42,7 @@ int main(int argc, char **argv)
 	if (argc < 2)
 		return 0;
 	if (!strcmp(argv[1], "starved"))
-		return setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 3, 3 }) ||
-		       dat_registry_list_providers(CAPACITY, &count, list);
+		return list_starved(list);
 	catalog_read(&catalog);
 	for (size_t i = 0; i < catalog.conf.count; i++) {
 		const struct conf_line *line = &catalog.conf.lines[i];
