@@ -113,14 +113,14 @@ static void call_agent(struct timer *timer)
 static void outwait_agent(const struct cno *cno)
 {
 	struct device *device = cno->object.device;
-	int cancel_state = device->holder_cancel_state;
+	struct cancellation cancellation = device->holder_cancellation;
 	unsigned calls = atomic_load(&device->agent_returned);
 
 	if (device->agent_running != cno || loop_is_current_thread(device->loop))
 		return;
 	while (atomic_load(&device->agent_returned) == calls)
 		lock_await(&device->lock, &device->agent_returned);
-	device->holder_cancel_state = cancel_state;
+	device->holder_cancellation = cancellation;
 }
 
 static DAT_OS_WAIT_PROXY_AGENT remove_an_agent(DAT_IA_HANDLE ia_handle)

@@ -66,25 +66,40 @@ struct device *device_find(const union address *address)
 	return device;
 }
 
+/* Disabling is not enough: glibc acts on a signal that is already on its way by the type alone. */
+static struct cancellation hold_off_cancellation(void)
+{
+	struct cancellation before;
+
+	pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &before.type);
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before.state);
+	return before;
+}
+
+static void restore_cancellation(struct cancellation before)
+{
+	pthread_setcancelstate(before.state, NULL);
+	pthread_setcanceltype(before.type, NULL);
+}
+
 bool device_enter(struct device *device)
 {
-	int cancel_state;
+	struct cancellation before = hold_off_cancellation();
 
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	if (!lock_acquire(&device->lock)) {
-		pthread_setcancelstate(cancel_state, NULL);
+		restore_cancellation(before);
 		return false;
 	}
-	device->holder_cancel_state = cancel_state;
+	device->holder_cancellation = before;
 	return true;
 }
 
 void device_leave(struct device *device)
 {
-	int cancel_state = device->holder_cancel_state;
+	struct cancellation before = device->holder_cancellation;
 
 	lock_release(&device->lock);
-	pthread_setcancelstate(cancel_state, NULL);
+	restore_cancellation(before);
 }
 
 DAT_RETURN device_open(struct device *device)
@@ -123,11 +138,11 @@ struct loop *device_close_if_unused(struct device *device)
 
 void device_join(struct loop *loop)
 {
-	int cancel_state;
+	struct cancellation before;
 
 	if (!loop)
 		return;
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	before = hold_off_cancellation();
 	loop_join(loop);
-	pthread_setcancelstate(cancel_state, NULL);
+	restore_cancellation(before);
 }

@@ -15,10 +15,15 @@ struct pool {
 	unsigned count;
 };
 
+/* A thread's settings, from before it entered. */
+struct cancellation {
+	int state, type;
+};
+
 struct device {
 	/* Covers the device, every object on it and its transport. */
 	struct lock lock;
-	int holder_cancel_state;
+	struct cancellation holder_cancellation;
 	struct device *next;
 	union address address;
 	struct list ias;

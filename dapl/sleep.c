@@ -112,7 +112,7 @@ void sleeper_finish(struct sleeper *sleeper)
 
 struct absence {
 	struct device *device;
-	int cancel_state, cancel_type;
+	struct cancellation cancellation;
 };
 
 static void come_back(void *argument)
@@ -120,19 +120,18 @@ static void come_back(void *argument)
 	struct absence *absence = argument;
 
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
-	pthread_setcanceltype(absence->cancel_type, NULL);
 	lock_acquire(&absence->device->lock);
-	absence->device->holder_cancel_state = absence->cancel_state;
+	absence->device->holder_cancellation = absence->cancellation;
 }
 
 /* The one place where a call can be cancelled, and never asynchronously. */
 static int poll_unlocked(struct device *device, struct pollfd *fds, unsigned count,
 			 const struct timespec *timeout)
 {
-	struct absence absence = { device, device->holder_cancel_state, 0 };
+	struct absence absence = { device, device->holder_cancellation };
 	int result;
 
-	pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &absence.cancel_type);
+	device->holder_cancellation.type = PTHREAD_CANCEL_DEFERRED;
 	pthread_cleanup_push(come_back, &absence);
 	device_leave(device);
 	result = ppoll(fds, count, timeout, NULL);

@@ -178,6 +178,36 @@ TEST(cancel, asynchronous_at_any_moment_holds_no_lock)
 	check_connected(&client, &server);
 }
 
+static void look_until_cancelled(void *evd)
+{
+	static DAT_EVENT event;
+	static DAT_COUNT more;
+
+	pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
+	for (;; events_taken++) {
+		try_software_event(evd, 0);
+		dat_evd_wait(evd, 0, 1, &event, &more);
+	}
+}
+
+/* The signal is sent between two calls, and arrives within the next. */
+TEST(cancel, asynchronous_never_lands_within_a_call)
+{
+	struct thread thread;
+
+	need_cancellation();
+	open_side(&server);
+	for (int round = 0; round < 300; round++) {
+		DAT_EVD_HANDLE evd = new_evd(&server, 4, DAT_EVD_SOFTWARE_FLAG);
+
+		events_taken = 0;
+		start_thread(&thread, look_until_cancelled, evd);
+		AWAIT(events_taken > 0);
+		cancel(&thread);
+		CHECK_OK(dat_evd_free(evd));
+	}
+}
+
 TEST(cancel, deferred_works_in_both_waits)
 {
 	struct waiter waiter;
