@@ -211,7 +211,6 @@ DAT_RETURN ep_free(DAT_EP_HANDLE handle)
 
 	if (!ep)
 		return bad_handle(EP);
-	/* In these states a service point or a request has a claim on it. */
 	if (state_is_claimed(ep->state))
 		return ep_state_error(ep);
 	ep_destroy(&ep->object);

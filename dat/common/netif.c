@@ -144,7 +144,7 @@ static enum netif_fault by_device(struct search *search)
 	return NETIF_USABLE;
 }
 
-static bool owns(const struct ifaddrs *interface, const struct sockaddr *candidate)
+bool netif_owns(const struct ifaddrs *interface, const struct sockaddr *candidate)
 {
 	union address own;
 	union address address;
@@ -169,7 +169,7 @@ static enum netif_fault by_address(struct search *search)
 			    search->wanted.name);
 	for (const struct addrinfo *address = addresses; address; address = address->ai_next)
 		for (const struct ifaddrs *each = search->interfaces; each; each = each->ifa_next)
-			if (owns(each, address->ai_addr))
+			if (netif_owns(each, address->ai_addr))
 				/* The interface's own IPv6 address comes with its scope. */
 				consider(search, each->ifa_name,
 					 address->ai_family == AF_INET6 ? each->ifa_addr

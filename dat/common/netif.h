@@ -46,4 +46,9 @@ bool netif_exists(const char *name);
 /* Visits each interface that has an address and a working RDMA port, in the kernel's order. */
 void netif_each_rdma(void (*visit)(const char *name, void *context), void *context);
 
+struct ifaddrs;
+
+/* The loopback interface has all of 127/8, though it lists one address. A scope of 0 is any. */
+bool netif_owns(const struct ifaddrs *interface, const struct sockaddr *candidate);
+
 #endif

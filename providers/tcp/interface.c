@@ -11,17 +11,6 @@
 
 #include "providers/tcp/device.h"
 
-/* The loopback interface has all of 127/8, though it lists one address. */
-static bool has_address(const struct ifaddrs *one, const union address *wanted)
-{
-	union address own;
-
-	return one->ifa_addr && address_copy(&own, one->ifa_addr) &&
-	       (address_same_local(&own, wanted) ||
-		(own.any.sa_family == wanted->any.sa_family && address_is_loopback(&own) &&
-		 address_is_loopback(wanted)));
-}
-
 /* Also learns the name of the interface that has the address. */
 static enum device_event look(struct transport *transport)
 {
@@ -37,7 +26,7 @@ static enum device_event look(struct transport *transport)
 	for (const struct ifaddrs *one = all; one; one = one->ifa_next) {
 		bool running = one->ifa_flags & IFF_RUNNING;
 
-		if (has_address(one, &transport->address)) {
+		if (netif_owns(one, &transport->address.any)) {
 			snprintf(interface->name, sizeof(interface->name), "%s", one->ifa_name);
 			state = running ? DEVICE_PORT_UP : DEVICE_PORT_DOWN;
 			break;
