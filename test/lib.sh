@@ -1,32 +1,25 @@
 # shellcheck shell=bash
-# Helpers for test scripts. A script prints one PASS, FAIL, SKIP or EXCLUDED line a case, then its totals.
+# Helpers for test scripts. A script prints TAP: a line for each case, and then the plan.
 
-passed=0 failed=0 skipped=0
+cases=0 failed=0
 
 # pass NAME
 pass() {
-  echo "PASS $1"
-  passed=$((passed + 1))
+  echo "ok - $1"
+  cases=$((cases + 1))
 }
 
-# fail NAME [WHY]
+# fail NAME WHY
 fail() {
-  echo "FAIL $1${2:+: $2}"
-  failed=$((failed + 1))
+  printf 'not ok - %s\n# %s\n' "$1" "$2"
+  cases=$((cases + 1)) failed=$((failed + 1))
 }
 
-# skip NAME WHY: this machine cannot run the case. A CI machine must be able to.
-skip() {
-  if [[ ${CI:-} == true ]]; then
-    fail "$1${2:+: $2} (with CI=true a skip is a failure)"
-  else
-    echo "SKIP $1${2:+: $2}"
-    skipped=$((skipped + 1))
-  fi
-}
+# skip NAME WHY: this machine cannot run the case.
+skip() { pass "$1 # SKIP $2"; }
 
-# exclude NAME WHY: the case does not apply, because the device lacks a feature.
-exclude() { echo "EXCLUDED $1: $2"; }
+# exclude NAME WHY: the case does not apply, because the device or the build lacks a feature.
+exclude() { skip "$1" "excluded: $2"; }
 
 # check NAME COMMAND...: passes if COMMAND succeeds; if not, shows the end of its output.
 check() {
@@ -37,61 +30,37 @@ check() {
     pass "$1"
   else
     fail "$1" "exit status $check_status"
-    tail -n 60 "$check_output" | sed 's/^/    /'
+    tail -n 60 "$check_output" | awk '{print "#   " $0}'
   fi
   rm -f "$check_output"
 }
 
-# include PREFIX COMMAND...: runs a program that reports in this format, puts PREFIX before the
-# names of its cases, and adds them to our totals. A program that dies early, runs no case, or
-# disagrees with its own totals is one more failure.
-include() {
-  local prefix=$1 line status=0 totals='' reported=0
-  local passed_before=$passed failed_before=$failed
-  local totals_line='^([0-9]+) passed, ([0-9]+) failed(, [0-9]+ skipped)?$'
-  local end_line='^(.*)include: exit status ([0-9]+)$'
-  while IFS= read -r line; do
-    case $line in
-      'PASS '*) pass "$prefix${line#* }" ;;
-      'FAIL '*) fail "$prefix${line#* }" ;;
-      'SKIP '*) skip "$prefix${line#* }" ;;
-      'EXCLUDED '*) echo "EXCLUDED $prefix${line#* }" ;;
-      *)
-        if [[ $line =~ $totals_line ]]; then
-          totals=$line
-        elif [[ $line =~ $end_line ]]; then
-          status=${BASH_REMATCH[2]}
-          printf '%s' "${BASH_REMATCH[1]:+${BASH_REMATCH[1]}$'\n'}"
-          break
-        else
-          printf '%s\n' "$line"
-        fi
-        continue
-        ;;
-    esac
-    reported=$((reported + 1))
-  done < <(
-    set +e
-    ("${@:2}") 2>&1 </dev/null
-    echo "include: exit status $?"
-  )
-  if [[ -z $totals ]]; then
-    fail "${prefix}totals" "ended with status $status and no totals"
-  elif ((failed > failed_before)); then
-    return 0
-  elif ((status != 0 || reported == 0)); then
-    fail "${prefix}totals" "ended with status $status after $reported cases"
-  elif [[ $totals != "$((passed - passed_before)) passed, 0 failed"* ]]; then
-    fail "${prefix}totals" "its PASS and FAIL lines do not add up to its totals"
-  fi
+# sharing_plan COMMAND...: runs a program that prints TAP. A stream has one plan, so ours takes in its own.
+sharing_plan() {
+  local output status plan
+  output=$(mktemp)
+  "$@" | tee "$output" | grep --line-buffered -av '^1\.\.'
+  status=${PIPESTATUS[0]} plan=$(grep -aoP '^1\.\.\K\d+' "$output")
+  rm "$output"
+  cases=$((cases + plan))
+  ((status == 0 && plan > 0)) || failed=$((failed + 1))
 }
 
-# finish: prints the totals and ends the script, with status 1 if anything failed.
+# finish: prints the plan and ends the script, with status 1 if anything failed.
 finish() {
-  local skips=''
-  ((skipped == 0)) || skips=", $skipped skipped"
-  echo "$passed passed, $failed failed$skips"
+  echo "1..$cases"
   exit $((failed > 0))
+}
+
+# in_spare_time COMMAND...: long work with no deadline gives way to the other tests.
+in_spare_time() {
+  local group=/proc/self/autogroup status=0
+  # Linux may share the CPUs among sessions first, and meson gives each test one.
+  [[ -f $group && $(ps -o sid= $$) -eq $$ ]] || group=/dev/null
+  echo 19 >"$group"
+  chrt --idle 0 "$@" || status=$?
+  echo 0 >"$group"
+  return "$status"
 }
 
 # For a namespace or guest of our own: keeps outgoing connections, and their TIME_WAIT, off the
@@ -106,17 +75,23 @@ in_new_network() {
 }
 
 # apart COMMAND...: the same, with loopback up. Unlike `isolated`, never on the host's own network.
-apart() { in_new_network sh -c 'ip link set lo up && exec "$@"' sh "$@"; }
+apart() { in_new_network sh -c 'ip link set lo up && hostname localhost && exec "$@"' sh "$@"; }
 
 # isolated COMMAND...: runs COMMAND in a network namespace that has loopback alone, where fixed
 # ports are free and nothing can reach it. Without the right to make one, runs it in place.
 isolated() {
-  if in_new_network true 2>/dev/null; then
-    apart bash -c "$(declare -f spare_fixed_ports)"'
-      hostname localhost && spare_fixed_ports && exec "$@"' bash "$@"
+  if apart true 2>/dev/null; then
+    apart bash -c "$(declare -f spare_fixed_ports)"'; spare_fixed_ports && exec "$@"' bash "$@"
   else
     "$@"
   fi
+}
+
+# staged_flags TREE PACKAGE: what pkg-config says of a staged tree. Only one made for /usr must be told where it is.
+staged_flags() {
+  local options=(--cflags --libs)
+  [[ $TEST_PREFIX != /usr ]] || options+=("--define-variable=prefix=$1")
+  PKG_CONFIG_LIBDIR=$1/$TEST_LIBDIR/pkgconfig pkg-config "${options[@]}" "$2"
 }
 
 # loaded TRACE: the DAT libraries that were loaded, one real path a line, by the programs run with

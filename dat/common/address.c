@@ -71,6 +71,26 @@ bool address_is_wildcard(const union address *address)
 	return address->v4.sin_addr.s_addr == htonl(INADDR_ANY);
 }
 
+/* The last byte is a QP's type, UD. */
+#define PROCESS_SCOPE htonl(4)
+
+union address address_of_process(uint16_t lid, uint32_t qp_number, const uint8_t gid[16])
+{
+	union address address = { .v6 = { .sin6_family = AF_INET6,
+					  .sin6_port = htons(lid),
+					  .sin6_flowinfo = htonl(qp_number),
+					  .sin6_scope_id = PROCESS_SCOPE } };
+
+	memcpy(&address.v6.sin6_addr, gid, sizeof(address.v6.sin6_addr));
+	return address;
+}
+
+bool address_is_of_process(const union address *address)
+{
+	return is_v6(address) && address->v6.sin6_flowinfo &&
+	       address->v6.sin6_scope_id == PROCESS_SCOPE;
+}
+
 struct address_text address_format(const union address *address)
 {
 	struct address_text result;
@@ -82,7 +102,10 @@ struct address_text address_format(const union address *address)
 	else if (address->any.sa_family == AF_INET)
 		inet_ntop(AF_INET, &address->v4.sin_addr, host, sizeof(host));
 
-	if (port)
+	if (address_is_of_process(address))
+		snprintf(result.text, sizeof(result.text), "lid=%#x,qp=%#x", port,
+			 ntohl(address->v6.sin6_flowinfo));
+	else if (port)
 		snprintf(result.text, sizeof(result.text), is_v6(address) ? "[%s]:%u" : "%s:%u",
 			 host, port);
 	else

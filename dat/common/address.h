@@ -1,4 +1,4 @@
-/* IPv4 and IPv6 socket addresses. */
+/* IPv4 and IPv6 socket addresses, and what is dressed as one. */
 #ifndef REDAPL_ADDRESS_H
 #define REDAPL_ADDRESS_H
 
@@ -27,6 +27,10 @@ bool address_same_host(const union address *a, const union address *b);
 bool address_same_local(const union address *a, const union address *b);
 bool address_is_loopback(const union address *address);
 bool address_is_wildcard(const union address *address);
+
+/* ucm's IA address: a sockaddr_in6 with the LID for its port and a QP number for its flow. */
+union address address_of_process(uint16_t lid, uint32_t qp_number, const uint8_t gid[16]);
+bool address_is_of_process(const union address *address);
 
 /* For log lines: address_format(&peer).text. A port of 0 is left out. */
 struct address_text address_format(const union address *address);

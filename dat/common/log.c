@@ -2,57 +2,61 @@
 #include "dat/common/log.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdarg.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <syslog.h>
+#include <time.h>
 #include <unistd.h>
 
-#include "dat/common/settings.h"
-
-#define PREFIX "redapl: "
+#include "dat/common/call.h"
+#include "dat/common/log_repeats.h"
+#include "dat/common/text.h"
 
 enum {
 	DESTINATION_STDERR = 0x1,
 	DESTINATION_SYSLOG = 0x2,
-	LINE_SIZE = 1024,
-	REMEMBERED_LINES = 256,
+	TEXT_SIZE = 1024,
+	ORIGIN_SIZE = 192,
+	NOTE_SIZE = 64,
 };
 
-static bool is_registry;
-
-void log_follow_registry_settings(void)
+static struct repeat judge(enum log_repeats repeats, const char *text)
 {
-	is_registry = true;
+	struct timespec now;
+
+	if (repeats == LOG_EVERY)
+		return (struct repeat){ .shown = true };
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (repeats == LOG_ONCE ? repeat_once : repeat_count)(text, (uint32_t)now.tv_sec);
 }
 
-bool log_enabled(enum log_class class)
+/* In UTC, so that the lines of a job's hosts sort together. */
+static size_t print_origin(char line[ORIGIN_SIZE])
 {
-	if (is_registry)
-		return setting(SETTING_DAT_DBG_TYPE) & class;
-	return (setting(SETTING_DBG_TYPE) | setting(SETTING_DBG_LEVEL)) & class;
+	char host[sizeof(((struct utsname *)NULL)->nodename)];
+	char date[sizeof("1970-01-01T00:00:00")] = "";
+	struct utsname system;
+	struct timespec now;
+	struct tm utc;
+
+	uname(&system);
+	text_escape(host, sizeof(host), system.nodename);
+	clock_gettime(CLOCK_REALTIME, &now);
+	strftime(date, sizeof(date), "%FT%T", gmtime_r(&now.tv_sec, &utc));
+	return (size_t)snprintf(line, ORIGIN_SIZE, "redapl: %s.%03dZ %.*s[%d]: ", date,
+				(int)(now.tv_nsec / 1000000), (int)strcspn(host, "."), host,
+				(int)getpid());
 }
 
-/* Remembers @text by its FNV-1a hash. Once the table is full, every unknown line is new. */
-static bool is_new(const char *text)
+static void print_note(char note[NOTE_SIZE], struct repeat repeat)
 {
-	static _Atomic uint32_t seen[REMEMBERED_LINES];
-	uint32_t hash = 2166136261U;
-
-	for (; *text; text++)
-		hash = (hash ^ (unsigned char)*text) * 16777619U;
-	hash |= 1;
-	for (size_t i = 0; i < REMEMBERED_LINES; i++) {
-		uint32_t found = 0;
-
-		if (atomic_compare_exchange_strong(&seen[i], &found, hash))
-			return true;
-		if (found == hash)
-			return false;
-	}
-	return true;
+	if (repeat.is_last)
+		snprintf(note, NOTE_SIZE, " (more like this are left out for up to %d s)",
+			 REPEATS_SECONDS);
+	else if (repeat.left_out)
+		snprintf(note, NOTE_SIZE, " (%u like this were left out)", repeat.left_out);
 }
 
 static int syslog_priority(enum log_class class)
@@ -62,52 +66,38 @@ static int syslog_priority(enum log_class class)
 	return class == LOG_CLASS_WARNING ? LOG_WARNING : LOG_INFO;
 }
 
-/* @line has room for a newline. */
-static void deliver(enum log_class class, char *line)
+static void write_line(unsigned int destinations, enum log_class class, const char *text,
+		       struct repeat repeat)
 {
-	int64_t destinations = setting(is_registry ? SETTING_DAT_DBG_DEST : SETTING_DBG_DEST);
-	size_t length = strlen(line);
+	char line[ORIGIN_SIZE + TEXT_SIZE + NOTE_SIZE];
+	size_t length;
 
+	text_escape(line + print_origin(line), TEXT_SIZE, text);
+	print_note(line + strlen(line), repeat);
 	if (destinations & DESTINATION_SYSLOG)
 		syslog(syslog_priority(class), "%s", line);
-	if (destinations & DESTINATION_STDERR) {
-		line[length++] = '\n';
+	length = strlen(line);
+	line[length++] = '\n';
+	if (destinations & DESTINATION_STDERR)
 		while (write(STDERR_FILENO, line, length) < 0 && errno == EINTR)
 			;
-	}
 }
 
-__attribute__((format(printf, 3, 0))) static void emit(enum log_class class, bool once,
-						       const char *format, va_list arguments)
+void log_write(unsigned int destinations, enum log_class class, enum log_repeats repeats,
+	       const char *format, ...)
 {
-	char line[LINE_SIZE] = PREFIX;
+	char text[TEXT_SIZE];
 	int saved_errno = errno;
-	int cancel_state;
+	struct repeat repeat;
+	va_list arguments;
 
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	vsnprintf(line + strlen(PREFIX), sizeof(line) - strlen(PREFIX), format, arguments);
-	if (!once || is_new(line))
-		deliver(class, line);
-	pthread_setcancelstate(cancel_state, NULL);
+	call_begin();
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	repeat = judge(repeats, text);
+	if (repeat.shown)
+		write_line(destinations, class, text, repeat);
+	call_end();
 	errno = saved_errno;
-}
-
-void log_line(enum log_class class, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	emit(class, false, format, arguments);
-	va_end(arguments);
-}
-
-void log_once(enum log_class class, const char *format, ...)
-{
-	va_list arguments;
-
-	if (!log_enabled(class))
-		return;
-	va_start(arguments, format);
-	emit(class, true, format, arguments);
-	va_end(arguments);
 }

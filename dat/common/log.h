@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+#include "dat/common/settings.h"
+
 /* Bits of DAT_DBG_TYPE and DAPL_DBG_TYPE. Errors and warnings are on by default. */
 enum log_class {
 	LOG_CLASS_ERROR = 0x1,
@@ -12,24 +14,29 @@ enum log_class {
 	LOG_CLASS_TRACE = 0x8, /* each step of a connection */
 };
 
-bool log_enabled(enum log_class class);
-
-/* Writes "redapl: TEXT\n" in one piece. Keeps errno, honours %m, is no cancellation point. */
-void log_line(enum log_class class, const char *format, ...) __attribute__((format(printf, 2, 3)));
-
-/* The same, if @class is enabled and this very text has not been written through here before. */
-void log_once(enum log_class class, const char *format, ...) __attribute__((format(printf, 2, 3)));
+enum log_repeats {
+	LOG_LIMITED,
+	LOG_EVERY,
+	LOG_ONCE,
+};
 
 /*
- * Each library has its own copy of this module, which follows DAPL_DBG_*. The registry calls this
- * as it is loaded, so that its copy follows DAT_DBG_*.
+ * Writes "redapl: TIME HOST[PID]: TEXT\n" in one piece, with control characters escaped. Keeps
+ * errno, honours %m, is no cancellation point.
  */
-void log_follow_registry_settings(void);
+void log_write(unsigned int destinations, enum log_class class, enum log_repeats repeats,
+	       const char *format, ...) __attribute__((format(printf, 4, 5)));
 
-#define log_if_enabled(class, ...) (log_enabled(class) ? log_line(class, __VA_ARGS__) : (void)0)
-#define log_error(...)		   log_if_enabled(LOG_CLASS_ERROR, __VA_ARGS__)
-#define log_warning(...)	   log_if_enabled(LOG_CLASS_WARNING, __VA_ARGS__)
-#define log_probe(...)		   log_if_enabled(LOG_CLASS_PROBE, __VA_ARGS__)
-#define log_trace(...)		   log_if_enabled(LOG_CLASS_TRACE, __VA_ARGS__)
+#define log_line(class, repeats, ...)                                                              \
+	(setting_logs(class) ? log_write(setting_log_destinations(), class, repeats, __VA_ARGS__)  \
+			     : (void)0)
+/* Whoever asks for a trace wants every line. */
+#define log_if_enabled(class, ...)                                                                 \
+	log_line(class, setting_logs(LOG_CLASS_TRACE) ? LOG_EVERY : LOG_LIMITED, __VA_ARGS__)
+#define log_once(class, ...) log_line(class, LOG_ONCE, __VA_ARGS__)
+#define log_error(...)	     log_if_enabled(LOG_CLASS_ERROR, __VA_ARGS__)
+#define log_warning(...)     log_if_enabled(LOG_CLASS_WARNING, __VA_ARGS__)
+#define log_probe(...)	     log_line(LOG_CLASS_PROBE, LOG_EVERY, __VA_ARGS__)
+#define log_trace(...)	     log_line(LOG_CLASS_TRACE, LOG_EVERY, __VA_ARGS__)
 
 #endif

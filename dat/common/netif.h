@@ -35,16 +35,18 @@ struct netif {
 	union address address;
 	char cause[384];
 	const char *remedy;
+	bool port_active; /* of a device and port, whatever is wrong with its interfaces */
+	int shortage;	  /* the errno behind NETIF_NO_RESOURCES */
 };
 
 /* netif_resolve() without the logging. */
 enum netif_fault netif_lookup(const char *parameter, enum netif_kind kind, struct netif *netif);
 
-/* Whether this host has an interface, or an alias of one, of that name. */
-bool netif_exists(const char *name);
-
-/* Visits each interface that has an address and a working RDMA port, in the kernel's order. */
-void netif_each_rdma(void (*visit)(const char *name, void *context), void *context);
+/*
+ * Visits each interface that has a working RDMA port and an address that other hosts can reach, in
+ * the kernel's order. Returns 0, or the errno of a shortage that may have hidden some.
+ */
+int netif_each_rdma(void (*visit)(const char *name, void *context), void *context);
 
 struct ifaddrs;
 

@@ -2,6 +2,7 @@
 #ifndef REDAPL_SETTINGS_H
 #define REDAPL_SETTINGS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum setting {
@@ -12,9 +13,13 @@ enum setting {
 	SETTING_DBG_DEST,
 	SETTING_WR_MAX,
 	SETTING_CR_BACKLOG,
+	SETTING_PORT_MIN,
+	SETTING_PORT_MAX,
 	SETTING_ACCEPT_TIMEOUT_MS,
 	SETTING_DISCONNECT_TIMEOUT_MS,
 	SETTING_PEER_TIMEOUT_MS,
+	SETTING_HOLD_EARLY_SENDS,
+	SETTING_PROBES,
 	SETTING_ACK_TIMER,
 	SETTING_ACK_RETRY,
 	SETTING_RNR_TIMER,
@@ -27,10 +32,25 @@ enum setting {
 	SETTING_MAX_INLINE,
 	SETTING_IB_MTU,
 	SETTING_IB_SL,
+	SETTING_IB_PKEY,
+	SETTING_GLOBAL_ROUTING,
+	SETTING_HOP_LIMIT,
+	SETTING_TCLASS,
+	SETTING_UCM_REP_TIME,
+	SETTING_UCM_RTU_TIME,
+	SETTING_UCM_RETRY,
+	SETTING_UCM_DREP_TIME,
+	SETTING_UCM_DREQ_RETRY,
+	SETTING_UCM_WAIT_TIME,
+	SETTING_UCM_QP_SIZE,
+	SETTING_UCM_CQ_SIZE,
 	SETTING_TCP_CRC,
 	SETTING_TCP_HOLD_MAX,
 	SETTING_TCP_HANDSHAKE_TIMEOUT_MS,
 	SETTING_TCP_SPIN_US,
+	SETTING_TCP_SHM,
+	SETTING_TCP_SHM_RING,
+	SETTING_TCP_SHM_PULL,
 	SETTING_COUNT
 };
 
@@ -48,6 +68,14 @@ extern const struct setting_info setting_table[SETTING_COUNT];
 
 /* The value in force. Read once; a bad value is clamped or ignored with one warning. */
 int64_t setting(enum setting which);
+
+/*
+ * Which classes are logged, and where. Each library has its own copy of this module, which follows
+ * DAPL_DBG_* unless told, as the registry's is when it loads, to follow DAT_DBG_*.
+ */
+bool setting_logs(unsigned int class);
+unsigned int setting_log_destinations(void);
+void settings_use_dat_dbg(void);
 
 enum setting_origin {
 	SETTING_DEFAULT,

@@ -1,7 +1,6 @@
 /* Running out of descriptors or memory. */
 #include "dat/common/shortage.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -9,39 +8,21 @@
 
 #include "dat/common/log.h"
 
-/* In the default model, LeakSanitizer crashes on a loaded library's thread-local data. */
-static _Thread_local int noted __attribute__((tls_model("initial-exec")));
-
-bool is_shortage(int error)
-{
-	return error == EMFILE || error == ENFILE || error == ENOMEM;
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): as deep as @count
 bool lacks_descriptors(int count)
 {
-	int fd = open("/", O_PATH | O_CLOEXEC);
-	bool lacks;
+	int fds[16], opened = 0, shortage = 0;
 
-	if (fd < 0)
-		return is_shortage(errno);
-	lacks = count > 1 && lacks_descriptors(count - 1);
-	close(fd);
-	return lacks;
-}
-
-void note_shortage(void)
-{
-	if (is_shortage(errno))
-		noted = errno;
-}
-
-int take_shortage(void)
-{
-	int error = noted;
-
-	noted = 0;
-	return error;
+	for (; opened < count && opened < (int)(sizeof(fds) / sizeof(*fds)); opened++) {
+		fds[opened] = open("/", O_PATH | O_CLOEXEC);
+		if (fds[opened] < 0) {
+			note_shortage(&shortage);
+			break;
+		}
+	}
+	while (opened)
+		close(fds[--opened]);
+	errno = shortage;
+	return shortage;
 }
 
 static unsigned long long limit_of(int resource)

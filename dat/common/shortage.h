@@ -3,18 +3,23 @@
 #define REDAPL_SHORTAGE_H
 
 #include <dat2/udat.h>
+#include <errno.h>
 #include <stdbool.h>
 
-bool is_shortage(int error);
-/* Finds out by opening that many. If true, errno says which limit was met. */
-bool lacks_descriptors(int count);
+static inline bool is_shortage(int error)
+{
+	return error == EMFILE || error == ENFILE || error == ENOMEM;
+}
 
-/*
- * For a survey of the host that reads a failure as absence. It calls the first after each one.
- * The second forgets and returns the errno of any that was a shortage, on this thread, or 0.
- */
-void note_shortage(void);
-int take_shortage(void);
+/* After a failed call, sets *@shortage to errno if that is one. */
+static inline void note_shortage(int *shortage)
+{
+	if (is_shortage(errno))
+		*shortage = errno;
+}
+
+/* Finds out by opening that many, 16 at most. If true, errno says which limit was met. */
+bool lacks_descriptors(int count);
 
 /* Logs "cannot @action" with the cause, naming the limit where @error comes from one. */
 __attribute__((cold)) void log_system_failure(int error, DAT_RETURN_SUBTYPE resource,

@@ -5,31 +5,13 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "dat/common/netif.h"
-#include "dat/common/rdma_links.h"
-#include "dat/registry/library.h"
-
-#define RDMA_PREFIX "ofa-v2-"
-#define TCP_PREFIX  "tcp-"
+#include "dat/registry/stock.h"
 
 /* A file that is no dat.conf at all should not flood the terminal. */
 #define MAX_PROBLEMS 20
-
-static const char *choose_file(void)
-{
-	static const char *const usual[] = { SYSCONFDIR "/dat.conf", "/etc/rdma/dat.conf",
-					     "/etc/dat.conf" };
-	const char *override = secure_getenv("DAT_OVERRIDE");
-
-	if (override && override[0])
-		return override;
-	for (size_t i = 0; i < sizeof(usual) / sizeof(*usual); i++)
-		if (!access(usual[i], F_OK))
-			return usual[i];
-	return "";
-}
 
 /* These two return an errno. @text has room for one byte more than is allowed. */
 static int read_all(int fd, char *text, size_t *size)
@@ -47,7 +29,7 @@ static int read_all(int fd, char *text, size_t *size)
 	return EFBIG;
 }
 
-static int parse_file(const char *path, struct conf *conf)
+static int parse_file(const char *path, struct conf *conf, FILE *copy)
 {
 	/* Opening must not wait for a FIFO's writer, but reading waits for one that is there. */
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
@@ -62,27 +44,96 @@ static int parse_file(const char *path, struct conf *conf)
 	error = text ? read_all(fd, text, &size) : ENOMEM;
 	if (!error && !conf_parse(text, size, conf))
 		error = ENOMEM;
+	if (!error && copy && (fwrite(text, 1, size, copy) != size || fflush(copy)))
+		error = errno;
 	free(text);
 	close(fd);
 	return error;
 }
 
-void catalog_read(struct catalog *catalog)
+static void read_file(struct catalog *catalog, const char *path, FILE *copy)
 {
+	conf_free(&catalog->conf);
+	snprintf(catalog->path, sizeof(catalog->path), "%s", path);
+	catalog->error = parse_file(path, &catalog->conf, copy);
+}
+
+/* A container's mount point is an empty file or a folder, or has /dev/null on it. */
+static bool holds_something(const char *path)
+{
+	struct stat file;
+
+	return !stat(path, &file) && S_ISREG(file.st_mode) && file.st_size;
+}
+
+static bool has_site_line(const struct conf *conf)
+{
+	for (size_t i = 0; i < conf->count; i++)
+		if (!is_stock_line(conf, &conf->lines[i]))
+			return true;
+	return false;
+}
+
+/* A file in which the site has put no line hides no other. Of several such, a stock one wins. */
+static void read_usual_file(struct catalog *catalog)
+{
+	static const char *const usual[] = { SYSCONFDIR "/dat.conf", "/etc/rdma/dat.conf",
+					     "/etc/dat.conf" };
+	const char *stock = NULL;
+
+	for (size_t i = 0; i < sizeof(usual) / sizeof(*usual); i++) {
+		if (!holds_something(usual[i]))
+			continue;
+		read_file(catalog, usual[i], NULL);
+		if (catalog->error || has_site_line(&catalog->conf))
+			return;
+		if (catalog->conf.stock_from)
+			stock = usual[i];
+	}
+	if (stock && !catalog->conf.stock_from)
+		read_file(catalog, stock, NULL);
+}
+
+static const char *override_path(void)
+{
+	const char *override = secure_getenv("DAT_OVERRIDE");
+
+	return override && override[0] ? override : NULL;
+}
+
+void catalog_read(struct catalog *catalog, FILE *copy)
+{
+	const char *override = override_path();
+
 	memset(catalog, 0, sizeof(*catalog));
-	snprintf(catalog->path, sizeof(catalog->path), "%s", choose_file());
-	if (catalog->path[0])
-		catalog->error = parse_file(catalog->path, &catalog->conf);
+	if (override)
+		read_file(catalog, override, copy);
+	else
+		read_usual_file(catalog);
 }
 
-static bool is_user_line(const struct conf_line *line)
+bool catalog_read_for_v1(struct catalog *catalog)
 {
-	return !line->fault && !line->kernel;
+	static const char path[] = "/etc/rdma/compat-dapl/dat.conf";
+
+	memset(catalog, 0, sizeof(*catalog));
+	if (override_path() || !holds_something(path))
+		return false;
+	read_file(catalog, path, NULL);
+	if (catalog->error || has_site_line(&catalog->conf))
+		return true;
+	conf_free(&catalog->conf);
+	return false;
 }
 
-static bool is_offered(const struct conf_line *line)
+bool catalog_is_site_line(const struct catalog *catalog, const struct conf_line *line)
 {
-	return is_user_line(line) && line->is_default;
+	return !line->fault && !line->kernel && !is_stock_line(&catalog->conf, line);
+}
+
+bool catalog_lists_interfaces(const struct catalog *catalog)
+{
+	return !catalog->path[0] || catalog->conf.stock_from;
 }
 
 void catalog_each_problem(const struct catalog *catalog,
@@ -91,15 +142,15 @@ void catalog_each_problem(const struct catalog *catalog,
 	const char *path = catalog->path;
 	char text[PATH_MAX + 128];
 	size_t faults = 0;
-	bool offers = !path[0];
+	bool offers = catalog_lists_interfaces(catalog);
 
 	for (size_t i = 0; i < catalog->conf.count; i++) {
 		const struct conf_line *line = &catalog->conf.lines[i];
 
-		offers |= is_offered(line);
+		offers |= catalog_is_site_line(catalog, line) && line->is_default;
 		if (line->fault && ++faults <= MAX_PROBLEMS) {
 			snprintf(text, sizeof(text), "%s:%u: %s; skipping the line", path,
-				 line->number, conf_fault_text(line->fault));
+				 line->number, line->fault);
 			visit(text, context);
 		}
 	}
@@ -123,138 +174,31 @@ const struct conf_line *catalog_find(const struct catalog *catalog, const char *
 	const struct conf *conf = &catalog->conf;
 
 	for (size_t i = after ? (size_t)(after - conf->lines) + 1 : 0; i < conf->count; i++)
-		if (is_user_line(&conf->lines[i]) && !strcmp(conf->lines[i].name, name))
+		if (catalog_is_site_line(catalog, &conf->lines[i]) &&
+		    !strcmp(conf->lines[i].name, name))
 			return &conf->lines[i];
 	return NULL;
 }
 
-static bool repeats_earlier(const struct catalog *catalog, const struct conf_line *line)
+enum builtin_match catalog_default(const struct catalog *catalog, const char *name,
+				   struct builtin *builtin)
 {
-	const struct conf_line *other = NULL;
+	enum builtin_match match = builtin_find(name, builtin);
 
-	while ((other = catalog_find(catalog, line->name, other)) != line)
-		if (other->is_default && other->major == line->major &&
-		    other->minor == line->minor && other->thread_safe == line->thread_safe)
-			return true;
-	return false;
-}
-
-struct listing {
-	void (*visit)(const DAT_PROVIDER_INFO *info, void *context);
-	void *context;
-};
-
-static void list(const struct listing *listing, const char *prefix, const struct conf_line *line)
-{
-	DAT_PROVIDER_INFO info = {
-		.dapl_version_major = line->major,
-		.dapl_version_minor = line->minor,
-		.is_thread_safe = line->thread_safe ? DAT_TRUE : DAT_FALSE,
-	};
-
-	snprintf(info.ia_name, sizeof(info.ia_name), "%s%s", prefix, line->name);
-	listing->visit(&info, listing->context);
-}
-
-static struct conf_line builtin_line(const char *name)
-{
-	return (struct conf_line){
-		.name = name, .major = 2, .thread_safe = true, .is_default = true
-	};
-}
-
-static void list_interface(const char *name, void *listing)
-{
-	struct conf_line line = builtin_line(name);
-
-	list(listing, RDMA_PREFIX, &line);
-}
-
-void catalog_each_listed(const struct catalog *catalog,
-			 void (*visit)(const DAT_PROVIDER_INFO *info, void *context), void *context)
-{
-	struct listing listing = { visit, context };
-
-	if (!catalog->path[0]) {
-		struct conf_line loopback = builtin_line("lo");
-
-		netif_each_rdma(list_interface, &listing);
-		list(&listing, TCP_PREFIX, &loopback);
-	}
-	for (size_t i = 0; i < catalog->conf.count; i++) {
+	for (size_t i = 0; i < catalog->conf.count && match != BUILTIN_PRESENT; i++) {
 		const struct conf_line *line = &catalog->conf.lines[i];
 
-		if (is_offered(line) && !repeats_earlier(catalog, line))
-			list(&listing, "", line);
+		if (is_stock_line(&catalog->conf, line) && !strcmp(line->name, name)) {
+			builtin->line = *line;
+			match = BUILTIN_PRESENT;
+		}
 	}
+	return match;
 }
 
-/* What follows @prefix, or NULL. */
-static const char *past(const char *text, const char *prefix)
+const char *catalog_strip_ro_aware(const char *name)
 {
-	return strncmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
-}
+	static const char prefix[] = "RO_AWARE_";
 
-const char *catalog_plain_name(const char *name)
-{
-	const char *plain = past(name, "RO_AWARE_");
-
-	return plain ? plain : name;
-}
-
-static bool name_interface(const char *netdev, struct builtin *builtin)
-{
-	snprintf(builtin->parameter, sizeof(builtin->parameter), "%s 0", netdev);
-	return netif_exists(netdev);
-}
-
-/* DEVICE-PORT, and then perhaps the letter of one of OFA's providers. */
-static bool name_device(const char *text, struct builtin *builtin)
-{
-	const char *dash = strrchr(text, '-');
-	size_t digits = dash ? strspn(dash + 1, "0123456789") : 0;
-	char device[RDMA_DEVICE_NAME_SIZE];
-	const char *rest;
-
-	if (!digits || digits > 3)
-		return false;
-	rest = dash + 1 + digits;
-	if (rest[0] && (rest[1] || !strchr("usm", rest[0])))
-		return false;
-	snprintf(device, sizeof(device), "%.*s", (int)(dash - text), text);
-	snprintf(builtin->parameter, sizeof(builtin->parameter), "%s %.*s", device, (int)digits,
-		 dash + 1);
-	return rdma_device_exists(device);
-}
-
-/* OpenIB-cma is ib0 by tradition; on a host without one, it is the first RDMA interface. */
-static void prefer_ib0(const char *netdev, void *context)
-{
-	struct builtin *builtin = context;
-
-	if (!builtin->parameter[0] || !strcmp(netdev, "ib0"))
-		name_interface(netdev, builtin);
-}
-
-enum builtin_match catalog_builtin(const char *name, struct builtin *builtin)
-{
-	const char *tcp = past(name, TCP_PREFIX);
-	const char *rdma = past(name, RDMA_PREFIX);
-	const char *roce = past(name, RDMA_PREFIX "cma-roe-");
-	bool present;
-
-	*builtin = (struct builtin){ .line = builtin_line(name) };
-	builtin->line.library = tcp ? LIBRARY_TCP : LIBRARY_RDMACM;
-	builtin->line.ia_params = builtin->parameter;
-	if (tcp || roce) {
-		present = name_interface(tcp ? tcp : roce, builtin);
-	} else if (rdma) {
-		present = name_device(rdma, builtin) || name_interface(rdma, builtin);
-	} else if (!strcmp(name, "OpenIB-cma")) {
-		netif_each_rdma(prefer_ib0, builtin);
-		present = builtin->parameter[0] || name_interface("ib0", builtin);
-	} else {
-		return BUILTIN_NONE;
-	}
-	return present ? BUILTIN_PRESENT : BUILTIN_ABSENT;
+	return strncmp(name, prefix, strlen(prefix)) ? name : name + strlen(prefix);
 }

@@ -3,8 +3,9 @@
 #define REDAPL_CATALOG_H
 
 #include <limits.h>
+#include <stdio.h>
 
-#include "dat/registry/conf.h"
+#include "dat/registry/builtin.h"
 
 struct catalog {
 	char path[PATH_MAX]; /* empty if there is no dat.conf */
@@ -12,37 +13,37 @@ struct catalog {
 	struct conf conf;
 };
 
-/* Finds, reads and parses the file, and logs nothing. Free it with conf_free(). */
-void catalog_read(struct catalog *catalog);
+/*
+ * Finds, reads and parses the file, and logs nothing. Free it with conf_free(). What DAT_OVERRIDE
+ * names may be readable only once, so it is also written to @copy, unless that is NULL.
+ */
+void catalog_read(struct catalog *catalog, FILE *copy);
+
+/* The same for the file that EL keeps for DAT 1.2. False if those programs share the usual one. */
+bool catalog_read_for_v1(struct catalog *catalog);
 
 /* Describes each thing wrong with the file, as "FILE: cause" or "FILE:LINE: cause". */
 void catalog_each_problem(const struct catalog *catalog,
 			  void (*visit)(const char *problem, void *context), void *context);
 
-/* The list that programs see: the file's entries, or with no file the built-in adapters. */
-void catalog_each_listed(const struct catalog *catalog,
-			 void (*visit)(const DAT_PROVIDER_INFO *info, void *context),
-			 void *context);
+/* Whether @line is valid, for user level, and written or changed by the site. */
+bool catalog_is_site_line(const struct catalog *catalog, const struct conf_line *line);
 
-/* The next user-level line for @name, default or not. Start with an @after of NULL. */
+/* Whether the host's RDMA interfaces are listed: with no file, or one made from the stock file. */
+bool catalog_lists_interfaces(const struct catalog *catalog);
+
+/* The site's next line for @name, default or not. Start with an @after of NULL. */
 const struct conf_line *catalog_find(const struct catalog *catalog, const char *name,
 				     const struct conf_line *after);
 
 /* @name without the prefix by which Solaris programs say that they cope with relaxed ordering. */
-const char *catalog_plain_name(const char *name);
+const char *catalog_strip_ro_aware(const char *name);
 
-enum builtin_match {
-	BUILTIN_NONE,	/* no built-in name looks like this */
-	BUILTIN_ABSENT, /* this host has no such interface or device */
-	BUILTIN_PRESENT,
-};
-
-/* The line that a built-in name stands for. It points into this structure and at the name. */
-struct builtin {
-	struct conf_line line;
-	char parameter[DAT_NAME_MAX_LENGTH + sizeof(" 0")];
-};
-
-enum builtin_match catalog_builtin(const char *name, struct builtin *builtin);
+/*
+ * For a name that catalog_find() lacks. What it would mean with no file comes first, so that the
+ * stock file takes nothing away, and then its stock line.
+ */
+enum builtin_match catalog_default(const struct catalog *catalog, const char *name,
+				   struct builtin *builtin);
 
 #endif

@@ -21,27 +21,6 @@ enum field {
 #define CURLY_OPEN	"\xe2\x80\x9c"
 #define CURLY_CLOSE	"\xe2\x80\x9d"
 
-const char *conf_fault_text(enum conf_fault fault)
-{
-	static const char *const texts[] = {
-		[CONF_OK] = "ok",
-		[CONF_NOT_TEXT] = "not-text: the line holds a zero byte",
-		[CONF_UNCLOSED_QUOTE] = "unclosed-quote: a quoted field must end on its line",
-		[CONF_CURLY_QUOTE] = "curly-quote: use the plain \" character",
-		[CONF_TOO_FEW_FIELDS] = "too-few-fields: an entry has seven or eight",
-		[CONF_TOO_MANY_FIELDS] = "too-many-fields: quote any field that holds a space",
-		[CONF_EMPTY_NAME] = "empty-name: the first field names the adapter",
-		[CONF_NAME_TOO_LONG] = "name-too-long: at most 255 bytes fit",
-		[CONF_BAD_API_VERSION] = "bad-api-version: field 2 is like u2.0 or u1.2",
-		[CONF_BAD_THREAD_SAFETY] =
-			"bad-thread-safety: field 3 is threadsafe or nonthreadsafe",
-		[CONF_BAD_DEFAULT] = "bad-default: field 4 is default or nondefault",
-		[CONF_EMPTY_LIBRARY] = "empty-library: field 5 names the provider's library",
-	};
-
-	return texts[fault];
-}
-
 static bool starts_with(const char *text, const char *prefix)
 {
 	return !strncmp(text, prefix, strlen(prefix));
@@ -55,6 +34,17 @@ static size_t blank_size(const char *text)
 	if (starts_with(text, NO_BREAK_SPACE))
 		return strlen(NO_BREAK_SPACE);
 	return *text && strchr(" \t\v\f\x1a", *text);
+}
+
+static bool is_stock_mark(const char *text)
+{
+	for (const char *mark = CONF_STOCK_MARK; *mark; mark++) {
+		while (blank_size(text))
+			text += blank_size(text);
+		if (*mark != ' ' && *mark != *text++)
+			return false;
+	}
+	return true;
 }
 
 /* Each of these two ends its field in place, and returns what follows it. */
@@ -83,22 +73,24 @@ static char *take_quoted(char *text)
 	return text + 1;
 }
 
-static enum conf_fault split(char *text, const char *fields[FIELD_COUNT], size_t *count)
+/* This and interpret() return a fault, or NULL. */
+static const char *split(char *text, const char *fields[FIELD_COUNT], size_t *count)
 {
 	for (*count = 0;; ++*count) {
 		while (blank_size(text))
 			text += blank_size(text);
 		if (!*text || *text == '#')
-			return *count && *count <= IA_PARAMS ? CONF_TOO_FEW_FIELDS : CONF_OK;
+			break;
 		if (starts_with(text, CURLY_OPEN) || starts_with(text, CURLY_CLOSE))
-			return CONF_CURLY_QUOTE;
+			return "curly-quote: use the plain \" character";
 		if (*count == FIELD_COUNT)
-			return CONF_TOO_MANY_FIELDS;
+			return "too-many-fields: quote any field that holds a space";
 		fields[*count] = text;
 		text = *text == '"' ? take_quoted(text) : take_word(text);
 		if (!text)
-			return CONF_UNCLOSED_QUOTE;
+			return "unclosed-quote: a quoted field must end on its line";
 	}
+	return *count && *count <= IA_PARAMS ? "too-few-fields: an entry has seven or eight" : NULL;
 }
 
 /* Reads a short number that @end follows, and returns what comes after that. */
@@ -128,23 +120,23 @@ static bool parse_flag(const char *text, const char *keyword, bool *value)
 	return !strcasecmp(*value ? text : text + 3, keyword);
 }
 
-static enum conf_fault interpret(const char *const fields[FIELD_COUNT], struct conf_line *line)
+static const char *interpret(const char *const fields[FIELD_COUNT], struct conf_line *line)
 {
 	line->name = fields[NAME];
 	line->library = fields[LIBRARY];
 	line->ia_params = fields[IA_PARAMS];
 	line->platform_params = fields[PLATFORM_PARAMS];
 	if (!line->name[0])
-		return CONF_EMPTY_NAME;
+		return "empty-name: the first field names the adapter";
 	if (strlen(line->name) >= DAT_NAME_MAX_LENGTH)
-		return CONF_NAME_TOO_LONG;
+		return "name-too-long: at most 255 bytes fit";
 	if (!parse_version(fields[API_VERSION], line))
-		return CONF_BAD_API_VERSION;
+		return "bad-api-version: field 2 is like u2.0 or u1.2";
 	if (!parse_flag(fields[THREAD_SAFETY], "threadsafe", &line->thread_safe))
-		return CONF_BAD_THREAD_SAFETY;
+		return "bad-thread-safety: field 3 is threadsafe or nonthreadsafe";
 	if (!parse_flag(fields[DEFAULT], "default", &line->is_default))
-		return CONF_BAD_DEFAULT;
-	return line->library[0] ? CONF_OK : CONF_EMPTY_LIBRARY;
+		return "bad-default: field 4 is default or nondefault";
+	return line->library[0] ? NULL : "empty-library: field 5 names the provider's library";
 }
 
 /* False for a line with nothing on it. */
@@ -153,7 +145,8 @@ static bool parse_line(char *text, size_t length, struct conf_line *line)
 	const char *fields[FIELD_COUNT] = { [PLATFORM_PARAMS] = "" };
 	size_t count = 0;
 
-	line->fault = strlen(text) == length ? split(text, fields, &count) : CONF_NOT_TEXT;
+	line->fault = strlen(text) == length ? split(text, fields, &count)
+					     : "not-text: the line holds a zero byte";
 	if (!line->fault && count)
 		line->fault = interpret(fields, line);
 	return line->fault || count;
@@ -185,7 +178,7 @@ static bool append(struct conf *conf, const struct conf_line *line)
 	/* The array is full whenever the count is zero or a power of two. */
 	if (!(conf->count & (conf->count - 1))) {
 		struct conf_line *grown =
-			reallocarray(conf->lines, conf->count ? 2 * conf->count : 1, sizeof(*line));
+			realloc(conf->lines, (conf->count ? 2 * conf->count : 1) * sizeof(*line));
 
 		if (!grown)
 			return false;
@@ -212,6 +205,8 @@ bool conf_parse(const char *text, size_t size, struct conf *conf)
 			end++;
 		next = end + (starts_with(copy + end, "\r\n") ? 2 : 1);
 		copy[end] = '\0';
+		if (!conf->stock_from && is_stock_mark(copy + start))
+			conf->stock_from = number;
 		if (parse_line(copy + start, end - start, &line) && !append(conf, &line)) {
 			conf_free(conf);
 			return false;

@@ -8,25 +8,13 @@
 #define CONF_MAX_KIB  256
 #define CONF_MAX_SIZE ((size_t)CONF_MAX_KIB * 1024)
 
-enum conf_fault {
-	CONF_OK,
-	CONF_NOT_TEXT,
-	CONF_UNCLOSED_QUOTE,
-	CONF_CURLY_QUOTE,
-	CONF_TOO_FEW_FIELDS,
-	CONF_TOO_MANY_FIELDS,
-	CONF_EMPTY_NAME,
-	CONF_NAME_TOO_LONG,
-	CONF_BAD_API_VERSION,
-	CONF_BAD_THREAD_SAFETY,
-	CONF_BAD_DEFAULT,
-	CONF_EMPTY_LIBRARY,
-};
+/* In a comment, so that OFA's registry reads the file too. */
+#define CONF_STOCK_MARK "# redapl: stock entries"
 
 /* A line that is neither blank nor a comment. With a fault, only its number means anything. */
 struct conf_line {
 	unsigned int number;
-	enum conf_fault fault;
+	const char *fault; /* "keyword: explanation", or NULL */
 	const char *name;
 	bool kernel;
 	unsigned int major, minor;
@@ -40,14 +28,12 @@ struct conf_line {
 struct conf {
 	struct conf_line *lines;
 	size_t count;
+	unsigned int stock_from; /* the number of the first line that says CONF_STOCK_MARK, or 0 */
 	char *strings;
 };
 
 /* Takes any bytes at all. False only when memory runs out, and @conf is then empty. */
 bool conf_parse(const char *text, size_t size, struct conf *conf);
 void conf_free(struct conf *conf);
-
-/* "keyword: explanation" */
-const char *conf_fault_text(enum conf_fault fault);
 
 #endif

@@ -6,7 +6,7 @@
 
 #define QUERY_ASYNC_QLEN 8
 
-static DAT_RETURN open_to_ask(DAT_NAME_PTR name, DAT_IA_HANDLE *ia)
+static DAT_RETURN open_for_query(DAT_NAME_PTR name, DAT_IA_HANDLE *ia)
 {
 	DAT_EVD_HANDLE async_evd = DAT_HANDLE_NULL;
 
@@ -22,7 +22,7 @@ static DAT_RETURN open_query(va_list arguments)
 	DAT_PROVIDER_ATTR_MASK provider_mask = va_arg(arguments, DAT_PROVIDER_ATTR_MASK);
 	DAT_PROVIDER_ATTR *provider_attr = va_arg(arguments, DAT_PROVIDER_ATTR *);
 	DAT_IA_HANDLE ia = DAT_HANDLE_NULL;
-	DAT_RETURN status = handle ? open_to_ask(name, &ia) : BAD_ARGUMENT(4);
+	DAT_RETURN status = handle ? open_for_query(name, &ia) : bad_argument(4);
 
 	if (status != DAT_SUCCESS)
 		return status;
@@ -44,9 +44,9 @@ static DAT_RETURN extension_op(DAT_HANDLE handle, DAT_EXTENDED_OP operation, va_
 		return dat_ia_close(handle, DAT_CLOSE_ABRUPT_FLAG);
 	table = provider_of(handle);
 	if (!table)
-		return DAT_FAILURE(DAT_INVALID_HANDLE, DAT_INVALID_HANDLE1);
+		return bad_first_handle();
 	if (!table->handle_extendedop_func)
-		return DAT_FAILURE(DAT_NOT_IMPLEMENTED, DAT_NO_SUBTYPE);
+		return not_implemented();
 	return table->handle_extendedop_func(handle, operation, arguments);
 }
 
@@ -68,7 +68,7 @@ static DAT_RETURN ask_related(DAT_NAME_PTR name, DAT_NAME_PTR other, DAT_HA_RELA
 	const DAT_PROVIDER *table;
 	DAT_BOOLEAN related;
 	DAT_IA_HANDLE ia = DAT_HANDLE_NULL;
-	DAT_RETURN status = open_to_ask(name, &ia);
+	DAT_RETURN status = open_for_query(name, &ia);
 
 	if (status != DAT_SUCCESS)
 		return status;
@@ -91,11 +91,11 @@ DAT_RETURN dat_registry_providers_related(DAT_NAME_PTR first, DAT_NAME_PTR secon
 	DAT_RETURN status;
 
 	if (!first)
-		return BAD_ARGUMENT(1);
+		return bad_argument(1);
 	if (!second)
-		return BAD_ARGUMENT(2);
+		return bad_argument(2);
 	if (!relationship)
-		return BAD_ARGUMENT(3);
+		return bad_argument(3);
 	status = ask_related(first, second, &one);
 	if (status == DAT_SUCCESS)
 		status = ask_related(second, first, &other);

@@ -2,6 +2,7 @@
 #include "dat/registry/library.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -17,18 +18,35 @@ static bool is_library(const char *path, const char *stem)
 	return !strncmp(file, stem, strlen(stem)) && !strncmp(file + strlen(stem), ".so", 3);
 }
 
+struct ofa_provider {
+	const char *stem, *name;
+	const char *manager; /* the library that serves it where it can; rdmacm does elsewhere */
+};
+
+/* The OFA provider in @path, unless it is libdaplofa; or NULL. */
+static const struct ofa_provider *replaced_provider(const char *path)
+{
+	static const struct ofa_provider replaced[] = {
+		{ "libdaplcma", "CMA", NULL },	       { "libdaplscm", "SCM", LIBRARY_SCM },
+		{ "libdaploscm", "SCM", LIBRARY_SCM }, { "libdaplucm", "UCM", LIBRARY_UCM },
+		{ "libdaploucm", "UCM", LIBRARY_UCM }, { "libdaplomcm", "MCM", LIBRARY_UCM },
+	};
+
+	for (size_t i = 0; i < sizeof(replaced) / sizeof(*replaced); i++)
+		if (is_library(path, replaced[i].stem))
+			return &replaced[i];
+	return NULL;
+}
+
 enum library_kind library_kind(const struct conf_line *line)
 {
-	static const char *const replaced[] = { "libdaplcma", "libdaplscm", "libdaploscm",
-						"libdaploucm", "libdaplomcm" };
 	const char *path = line->library;
 	bool as_named = line->major == 2 && strchr(path, '/') && !access(path, F_OK);
 
-	for (size_t i = 0; i < sizeof(replaced) / sizeof(*replaced); i++)
-		if (is_library(path, replaced[i]))
-			return LIBRARY_KIND_RDMACM;
+	if (replaced_provider(path))
+		return LIBRARY_KIND_RDMA;
 	if (!as_named && is_library(path, "libdaplofa"))
-		return LIBRARY_KIND_RDMACM;
+		return LIBRARY_KIND_RDMA;
 	if (!as_named && is_library(path, "libdapltcp"))
 		return LIBRARY_KIND_TCP;
 	return line->major < 2 ? LIBRARY_KIND_TOO_OLD : LIBRARY_KIND_AS_NAMED;
@@ -72,11 +90,42 @@ static void *open_library(const struct conf_line *line, enum library_kind kind)
 	return dlopen(is_beside ? beside : file, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
 }
 
+/* Only from beside the registry: the loader's path may lead to OFA's, under the same name. */
+static void *open_manager(const struct conf_line *line, const char *file, struct library *library)
+{
+	char path[PATH_MAX];
+	int (*examine)(const char *parameter);
+	void *handle;
+	int error;
+
+	if (!find_beside_registry(file, path))
+		return NULL;
+	handle = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+	if (!handle) {
+		snprintf(library->error, sizeof(library->error), "cannot load a provider: %s",
+			 dlerror());
+		return NULL;
+	}
+	examine = (int (*)(const char *))dlsym(handle, "redapl_examine");
+	error = examine ? examine(line->ia_params) : ENOTSUP;
+	library->needs_no_address = !error;
+	if (!error)
+		return handle;
+	dlclose(handle);
+	if (error != ENOTSUP) {
+		library->port_error = error;
+		snprintf(library->error, sizeof(library->error), "cannot examine the port: %s",
+			 strerror(error));
+	}
+	return NULL;
+}
+
 struct library library_load(const struct conf_line *line)
 {
 	enum library_kind kind = library_kind(line);
-	struct library library = { 0 };
-	void *handle;
+	const struct ofa_provider *ofa = replaced_provider(line->library);
+	struct library library = { .stands_in_for = ofa ? ofa->name : NULL };
+	void *handle = NULL;
 
 	if (kind == LIBRARY_KIND_TOO_OLD) {
 		snprintf(library.error, sizeof(library.error),
@@ -84,7 +133,13 @@ struct library library_load(const struct conf_line *line)
 			 line->library, line->major, line->minor);
 		return library;
 	}
-	handle = open_library(line, kind);
+	if (ofa && ofa->manager)
+		handle = open_manager(line, ofa->manager, &library);
+	if (library.error[0])
+		return library;
+	library.is_fallback = ofa && ofa->manager && !handle;
+	if (!handle)
+		handle = open_library(line, kind);
 	if (!handle) {
 		snprintf(library.error, sizeof(library.error), "cannot load a provider: %s",
 			 dlerror());

@@ -22,7 +22,7 @@ static struct open_ia *open_ias;
 static const DAT_PROVIDER no_table;
 
 struct registration *_Atomic registrations;
-const DAT_PROVIDER *_Atomic favourite_table = &no_table;
+const DAT_PROVIDER *_Atomic fast_table = &no_table;
 
 static void reset_lock(void)
 {
@@ -42,7 +42,7 @@ static bool same_info(const DAT_PROVIDER_INFO *a, const DAT_PROVIDER_INFO *b)
 }
 
 /* A removed registration is found too, and is used again. */
-static struct registration *find(const DAT_PROVIDER_INFO *info)
+static struct registration *find_registration(const DAT_PROVIDER_INFO *info)
 {
 	struct registration *each = registrations;
 
@@ -51,16 +51,16 @@ static struct registration *find(const DAT_PROVIDER_INFO *info)
 	return each;
 }
 
-static DAT_RETURN add(const DAT_PROVIDER *provider, const DAT_PROVIDER_INFO *info)
+static DAT_RETURN add_provider(const DAT_PROVIDER *provider, const DAT_PROVIDER_INFO *info)
 {
-	struct registration *registration = find(info);
+	struct registration *registration = find_registration(info);
 
 	if (registration && registration->table)
-		return DAT_FAILURE(DAT_PROVIDER_ALREADY_REGISTERED, DAT_NO_SUBTYPE);
+		return failure(DAT_PROVIDER_ALREADY_REGISTERED, DAT_NO_SUBTYPE);
 	if (!registration) {
 		registration = calloc(1, sizeof(*registration));
 		if (!registration)
-			return DAT_FAILURE(DAT_INSUFFICIENT_RESOURCES, DAT_RESOURCE_MEMORY);
+			return out_of(MEMORY);
 		registration->info = *info;
 		registration->next = registrations;
 		registrations = registration;
@@ -69,46 +69,46 @@ static DAT_RETURN add(const DAT_PROVIDER *provider, const DAT_PROVIDER_INFO *inf
 	return DAT_SUCCESS;
 }
 
-static DAT_RETURN withdraw(const DAT_PROVIDER *provider, const DAT_PROVIDER_INFO *info)
+static DAT_RETURN remove_provider(const DAT_PROVIDER *provider, const DAT_PROVIDER_INFO *info)
 {
-	struct registration *registration = find(info);
+	struct registration *registration = find_registration(info);
 
 	if (!registration || registration->table != provider)
-		return DAT_FAILURE(DAT_PROVIDER_NOT_FOUND, DAT_NAME_NOT_REGISTERED);
+		return failure(DAT_PROVIDER_NOT_FOUND, DAT_NAME_NOT_REGISTERED);
 	if (registration->users)
-		return DAT_FAILURE(DAT_PROVIDER_IN_USE, DAT_NO_SUBTYPE);
+		return failure(DAT_PROVIDER_IN_USE, DAT_NO_SUBTYPE);
 	registration->table = NULL;
-	if (favourite_table == provider)
-		favourite_table = &no_table;
+	if (fast_table == provider)
+		fast_table = &no_table;
 	return DAT_SUCCESS;
 }
 
-static DAT_RETURN change(DAT_RETURN (*how)(const DAT_PROVIDER *, const DAT_PROVIDER_INFO *),
-			 const DAT_PROVIDER *provider, const DAT_PROVIDER_INFO *info)
+static DAT_RETURN call_locked(DAT_RETURN (*change)(const DAT_PROVIDER *, const DAT_PROVIDER_INFO *),
+			      const DAT_PROVIDER *provider, const DAT_PROVIDER_INFO *info)
 {
 	DAT_RETURN status;
 
 	if (!provider)
-		return BAD_ARGUMENT(1);
+		return bad_argument(1);
 	if (!info || strnlen(info->ia_name, DAT_NAME_MAX_LENGTH) == DAT_NAME_MAX_LENGTH)
-		return BAD_ARGUMENT(2);
+		return bad_argument(2);
 	pthread_mutex_lock(&lock);
-	status = how(provider, info);
+	status = change(provider, info);
 	pthread_mutex_unlock(&lock);
 	return status;
 }
 
 DAT_RETURN dat_registry_add_provider(const DAT_PROVIDER *provider, const DAT_PROVIDER_INFO *info)
 {
-	return change(add, provider, info);
+	return call_locked(add_provider, provider, info);
 }
 
 DAT_RETURN dat_registry_remove_provider(const DAT_PROVIDER *provider, const DAT_PROVIDER_INFO *info)
 {
-	return change(withdraw, provider, info);
+	return call_locked(remove_provider, provider, info);
 }
 
-struct registration *providers_hold(const char *name)
+struct registration *providers_get(const char *name)
 {
 	struct registration *found = NULL;
 
@@ -124,7 +124,7 @@ struct registration *providers_hold(const char *name)
 	return found;
 }
 
-void providers_release(struct registration *registration)
+void providers_put(struct registration *registration)
 {
 	pthread_mutex_lock(&lock);
 	registration->users--;
@@ -137,10 +137,10 @@ struct registration *providers_initialise(DAT_PROVIDER_INIT_FUNC init,
 	struct registration *registration;
 
 	pthread_mutex_lock(&lock);
-	registration = providers_hold(info->ia_name);
+	registration = providers_get(info->ia_name);
 	if (!registration) {
 		init(info, parameter);
-		registration = providers_hold(info->ia_name);
+		registration = providers_get(info->ia_name);
 	}
 	pthread_mutex_unlock(&lock);
 	return registration;
@@ -160,7 +160,7 @@ static bool has_every_slot(const DAT_PROVIDER *table)
 	return true;
 }
 
-bool providers_remember(DAT_IA_HANDLE ia, struct registration *registration)
+bool providers_add_ia(DAT_IA_HANDLE ia, struct registration *registration)
 {
 	struct open_ia *record = malloc(sizeof(*record));
 
@@ -171,12 +171,12 @@ bool providers_remember(DAT_IA_HANDLE ia, struct registration *registration)
 	atomic_signal_fence(memory_order_release);
 	open_ias = record;
 	if (has_every_slot(registration->table))
-		favourite_table = registration->table;
+		fast_table = registration->table;
 	pthread_mutex_unlock(&lock);
 	return true;
 }
 
-void providers_forget(DAT_IA_HANDLE ia)
+void providers_remove_ia(DAT_IA_HANDLE ia)
 {
 	struct open_ia **oldest = NULL;
 

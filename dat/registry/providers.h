@@ -6,10 +6,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-#include "dat/common/handle.h"
 #include "dat/common/status.h"
-
-#define BAD_ARGUMENT(place) DAT_FAILURE(DAT_INVALID_PARAMETER, DAT_INVALID_ARG##place)
 
 #pragma GCC visibility push(hidden)
 
@@ -24,19 +21,19 @@ struct registration {
 extern struct registration *_Atomic registrations;
 
 /* The table that was opened last among those with no empty slot: calls try it first. Never NULL. */
-extern const DAT_PROVIDER *_Atomic favourite_table;
+extern const DAT_PROVIDER *_Atomic fast_table;
 
-/* The registration of @name, held against removal until it is released; or NULL. */
-struct registration *providers_hold(const char *name);
-void providers_release(struct registration *registration);
+/* The registration of @name, with a reference that prevents its removal; or NULL. */
+struct registration *providers_get(const char *name);
+void providers_put(struct registration *registration);
 
 /* The same, after calling a library's @init if nothing has registered the name yet. */
 struct registration *providers_initialise(DAT_PROVIDER_INIT_FUNC init,
 					  const DAT_PROVIDER_INFO *info, const char *parameter);
 
-/* An open IA keeps its hold. Remembering fails only for want of memory. */
-bool providers_remember(DAT_IA_HANDLE ia, struct registration *registration);
-void providers_forget(DAT_IA_HANDLE ia);
+/* An open IA keeps its reference. Adding fails only for want of memory. */
+bool providers_add_ia(DAT_IA_HANDLE ia, struct registration *registration);
+void providers_remove_ia(DAT_IA_HANDLE ia);
 
 #pragma GCC visibility pop
 

@@ -1,6 +1,7 @@
 /* The control calls whose arguments, structures or masks differ between the versions. */
 #include <string.h>
 
+#include "dat/common/for_v1.h"
 #include "dat/common/log.h"
 #include "dat/v1/layouts.h"
 #include "dat/v1/v1.h"
@@ -15,7 +16,7 @@ enum {
 
 static __attribute__((constructor)) void choose_log_settings(void)
 {
-	log_follow_registry_settings();
+	settings_use_dat_dbg();
 }
 
 /* Where 2.0 added bits to a mask, @first_added and up to @first_moved, the later ones moved up. */
@@ -26,21 +27,26 @@ static DAT_UINT64 open_gap(DAT_UINT64 mask, DAT_UINT64 first_added, DAT_UINT64 f
 	return unmoved | (mask - unmoved) * (first_moved / first_added);
 }
 
-IMPORT(ia_openv);
-EXPORT(ia_openv, DAT_NAME_PTR name, DAT_COUNT async_evd_qlen, DAT_EVD_HANDLE *async_evd,
-       DAT_IA_HANDLE *ia, DAT_UINT32 major, DAT_UINT32 minor, DAT_BOOLEAN thread_safe)
+EXPORT_AS(v1_ia_openv, "dat_ia_openv", DAT_NAME_PTR name, DAT_COUNT async_evd_qlen,
+	  DAT_EVD_HANDLE *async_evd, DAT_IA_HANDLE *ia, DAT_UINT32 major, DAT_UINT32 minor,
+	  DAT_BOOLEAN thread_safe)
 {
 	/* DAT 1.1 laid its structures out differently again. */
 	if (major != V1_MAJOR || minor != V1_MINOR) {
 		log_once(LOG_CLASS_WARNING,
 			 "the program asks for DAT %u.%u, but libdat is 1.2 (libdat2 is 2.0)",
 			 major, minor);
-		return v1_failure(
-			DAT_FAILURE(DAT_PROVIDER_NOT_FOUND,
-				    major != V1_MAJOR ? DAT_MAJOR_NOT_FOUND : DAT_MINOR_NOT_FOUND));
+		return v1_failure(failure(DAT_PROVIDER_NOT_FOUND, major != V1_MAJOR
+									  ? DAT_MAJOR_NOT_FOUND
+									  : DAT_MINOR_NOT_FOUND));
 	}
-	return v1_status(v2_ia_openv(name, async_evd_qlen, async_evd, ia, DAT_VERSION_MAJOR,
-				     DAT_VERSION_MINOR, thread_safe));
+	return v1_status(redapl_ia_open_for_v1(name, async_evd_qlen, async_evd, ia, thread_safe));
+}
+
+EXPORT_AS(v1_registry_list_providers, "dat_registry_list_providers", DAT_COUNT capacity,
+	  DAT_COUNT *count, DAT_PROVIDER_INFO *list[])
+{
+	return v1_status(redapl_list_providers_for_v1(capacity, count, list));
 }
 
 static void limit_segments(DAT_COUNT *count)
@@ -67,7 +73,6 @@ static void provider_attr_to_v1(DAT_PROVIDER_ATTR *from, struct v1_provider_attr
 	to->provider_specific_attr = from->provider_specific_attr;
 }
 
-IMPORT(ia_query);
 EXPORT(ia_query, DAT_IA_HANDLE ia, DAT_EVD_HANDLE *async_evd, DAT_IA_ATTR_MASK ia_mask,
        struct v1_ia_attr *ia_attr, DAT_PROVIDER_ATTR_MASK provider_mask,
        struct v1_provider_attr *provider_attr)
@@ -90,7 +95,6 @@ EXPORT(ia_query, DAT_IA_HANDLE ia, DAT_EVD_HANDLE *async_evd, DAT_IA_ATTR_MASK i
 	return v1_status(status);
 }
 
-IMPORT(lmr_create);
 EXPORT(lmr_create, DAT_IA_HANDLE ia, DAT_MEM_TYPE type, DAT_REGION_DESCRIPTION region,
        DAT_VLEN length, DAT_PZ_HANDLE pz, DAT_MEM_PRIV_FLAGS privileges, DAT_LMR_HANDLE *lmr,
        DAT_LMR_CONTEXT *lmr_context, DAT_RMR_CONTEXT *rmr_context, DAT_VLEN *registered_size,
@@ -103,7 +107,6 @@ EXPORT(lmr_create, DAT_IA_HANDLE ia, DAT_MEM_TYPE type, DAT_REGION_DESCRIPTION r
 	return v1_status_without(status, 7, 0);
 }
 
-IMPORT(lmr_query);
 EXPORT(lmr_query, DAT_LMR_HANDLE lmr, DAT_UINT32 mask, struct v1_lmr_param *to)
 {
 	DAT_LMR_PARAM *from = &(DAT_LMR_PARAM){ 0 };
@@ -116,7 +119,6 @@ EXPORT(lmr_query, DAT_LMR_HANDLE lmr, DAT_UINT32 mask, struct v1_lmr_param *to)
 	return v1_status(status);
 }
 
-IMPORT(rmr_query);
 EXPORT(rmr_query, DAT_RMR_HANDLE rmr, DAT_RMR_PARAM_MASK mask, struct v1_rmr_param *param)
 {
 	DAT_RMR_PARAM from = { 0 };
@@ -135,14 +137,13 @@ EXPORT(rmr_query, DAT_RMR_HANDLE rmr, DAT_RMR_PARAM_MASK mask, struct v1_rmr_par
 	return v1_status(status);
 }
 
-IMPORT(cno_query);
 EXPORT(cno_query, DAT_CNO_HANDLE cno, DAT_UINT32 mask, struct v1_cno_param *param)
 {
 	DAT_CNO_PARAM from = { 0 };
 	DAT_RETURN status;
 
 	if (mask > V1_CNO_FIELD_ALL)
-		return v1_failure(DAT_FAILURE(DAT_INVALID_PARAMETER, DAT_INVALID_ARG2));
+		return v1_failure(bad_argument(2));
 	status = v2_cno_query(cno, mask ? DAT_CNO_FIELD_ALL : 0, param ? &from : NULL);
 	if (status == DAT_SUCCESS && param) {
 		param->ia_handle = from.ia_handle;
@@ -180,7 +181,6 @@ static DAT_EP_PARAM_MASK ep_mask_to_v2(DAT_EP_PARAM_MASK mask)
 	       ((mask - below) & ~DAT_EP_FIELD_SRQ_HANDLE);
 }
 
-IMPORT(ep_create);
 EXPORT(ep_create, DAT_IA_HANDLE ia, DAT_PZ_HANDLE pz, DAT_EVD_HANDLE recv_evd,
        DAT_EVD_HANDLE request_evd, DAT_EVD_HANDLE connect_evd, const struct v1_ep_attr *attr,
        DAT_EP_HANDLE *ep)
@@ -191,7 +191,6 @@ EXPORT(ep_create, DAT_IA_HANDLE ia, DAT_PZ_HANDLE pz, DAT_EVD_HANDLE recv_evd,
 				      ep_attr_to_v2(attr, &converted), ep));
 }
 
-IMPORT(ep_create_with_srq);
 EXPORT(ep_create_with_srq, DAT_IA_HANDLE ia, DAT_PZ_HANDLE pz, DAT_EVD_HANDLE recv_evd,
        DAT_EVD_HANDLE request_evd, DAT_EVD_HANDLE connect_evd, DAT_SRQ_HANDLE srq,
        const struct v1_ep_attr *attr, DAT_EP_HANDLE *ep)
@@ -202,7 +201,6 @@ EXPORT(ep_create_with_srq, DAT_IA_HANDLE ia, DAT_PZ_HANDLE pz, DAT_EVD_HANDLE re
 					       ep_attr_to_v2(attr, &converted), ep));
 }
 
-IMPORT(ep_query);
 EXPORT(ep_query, DAT_EP_HANDLE ep, DAT_EP_PARAM_MASK mask, struct v1_ep_param *to)
 {
 	DAT_EP_PARAM *from = &(DAT_EP_PARAM){ 0 };
@@ -216,7 +214,6 @@ EXPORT(ep_query, DAT_EP_HANDLE ep, DAT_EP_PARAM_MASK mask, struct v1_ep_param *t
 	return v1_status(status);
 }
 
-IMPORT(ep_modify);
 EXPORT(ep_modify, DAT_EP_HANDLE ep, DAT_EP_PARAM_MASK mask, const struct v1_ep_param *from)
 {
 	DAT_EP_PARAM *to = &(DAT_EP_PARAM){ 0 };
@@ -228,7 +225,6 @@ EXPORT(ep_modify, DAT_EP_HANDLE ep, DAT_EP_PARAM_MASK mask, const struct v1_ep_p
 	return v1_status(v2_ep_modify(ep, ep_mask_to_v2(mask), from ? to : NULL));
 }
 
-IMPORT(ep_get_status);
 EXPORT(ep_get_status, DAT_EP_HANDLE ep, DAT_EP_STATE *state, DAT_BOOLEAN *recv_idle,
        DAT_BOOLEAN *request_idle)
 {
@@ -239,7 +235,6 @@ EXPORT(ep_get_status, DAT_EP_HANDLE ep, DAT_EP_STATE *state, DAT_BOOLEAN *recv_i
 	return v1_status(status);
 }
 
-IMPORT(srq_query);
 EXPORT(srq_query, DAT_SRQ_HANDLE srq, DAT_SRQ_PARAM_MASK mask, DAT_SRQ_PARAM *param)
 {
 	DAT_RETURN status = v2_srq_query(srq, mask, param);
@@ -251,7 +246,6 @@ EXPORT(srq_query, DAT_SRQ_HANDLE srq, DAT_SRQ_PARAM_MASK mask, DAT_SRQ_PARAM *pa
 	return v1_status(status);
 }
 
-IMPORT(cr_reject);
 EXPORT(cr_reject, DAT_CR_HANDLE cr)
 {
 	return v1_status(v2_cr_reject(cr, 0, NULL));
@@ -265,17 +259,15 @@ static DAT_RETURN pass_provider(DAT_RETURN (*call)(const DAT_PROVIDER *, const D
 				const DAT_PROVIDER *provider, const DAT_PROVIDER_INFO *info)
 {
 	if (info && info->dapl_version_major != DAT_VERSION_MAJOR)
-		return DAT_FAILURE(DAT_MODEL_NOT_SUPPORTED, DAT_NO_SUBTYPE);
+		return not_supported();
 	return v1_status(call(provider, info));
 }
 
-IMPORT(registry_add_provider);
 EXPORT(registry_add_provider, const DAT_PROVIDER *provider, const DAT_PROVIDER_INFO *info)
 {
 	return pass_provider(v2_registry_add_provider, provider, info);
 }
 
-IMPORT(registry_remove_provider);
 EXPORT(registry_remove_provider, const DAT_PROVIDER *provider, const DAT_PROVIDER_INFO *info)
 {
 	return pass_provider(v2_registry_remove_provider, provider, info);

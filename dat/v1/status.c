@@ -29,7 +29,7 @@ DAT_RETURN v1_failure(DAT_RETURN status)
 		subtype--;
 	if (subtype > DAT_INVALID_HANDLE_CSP)
 		subtype--;
-	return DAT_FAILURE(v1_type(DAT_GET_TYPE(status)), subtype);
+	return failure(v1_type(DAT_GET_TYPE(status)), subtype);
 }
 
 DAT_RETURN v1_status_without(DAT_RETURN status, unsigned int first, unsigned int second)
@@ -45,7 +45,6 @@ DAT_RETURN v1_status_without(DAT_RETURN status, unsigned int first, unsigned int
 	return v1_status(status);
 }
 
-IMPORT(strerror);
 EXPORT(strerror, DAT_RETURN status, const char **type_name, const char **subtype_name)
 {
 	DAT_RETURN subtype = DAT_GET_SUBTYPE(status);

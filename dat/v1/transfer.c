@@ -5,7 +5,7 @@
 #include "dat/v1/v1.h"
 
 /* A segment of 4 GiB or more. No device moves that much in one operation. */
-#define TOO_LONG DAT_FAILURE(DAT_LENGTH_ERROR, DAT_NO_SUBTYPE)
+#define TOO_LONG failure(DAT_LENGTH_ERROR, DAT_NO_SUBTYPE)
 
 static inline DAT_LMR_TRIPLET local_triplet(const struct v1_triplet *from)
 {
@@ -26,7 +26,7 @@ static DAT_RETURN local_triplets(const struct v1_triplet *from, DAT_COUNT count,
 				 DAT_LMR_TRIPLET to[V1_MAX_SEGMENTS])
 {
 	if (count > V1_MAX_SEGMENTS)
-		return DAT_FAILURE(DAT_INVALID_PARAMETER, DAT_INVALID_ARG2);
+		return bad_argument(2);
 	for (DAT_COUNT i = 0; from && i < count; i++) {
 		if (from[i].length > UINT32_MAX)
 			return TOO_LONG;
@@ -55,8 +55,8 @@ static DAT_RETURN local_triplets(const struct v1_triplet *from, DAT_COUNT count,
 					   UNWRAP arguments);                                      \
 		return v1_status(status);                                                          \
 	}                                                                                          \
-	EXPORT(call, DAT_HANDLE queue, DAT_COUNT count, const struct v1_triplet *segments,         \
-	       UNWRAP parameters)                                                                  \
+	EXPORT_AS(v1_##call, "dat_" #call, DAT_HANDLE queue, DAT_COUNT count,                      \
+		  const struct v1_triplet *segments, UNWRAP parameters)                            \
 	{                                                                                          \
 		DAT_LMR_TRIPLET one;                                                               \
                                                                                                    \
@@ -104,20 +104,17 @@ static DAT_RETURN sync_segments(DAT_LMR_SYNC_RDMA_READ_FUNC sync, DAT_IA_HANDLE 
 	return v1_status(status);
 }
 
-IMPORT(lmr_sync_rdma_read);
 EXPORT(lmr_sync_rdma_read, DAT_IA_HANDLE ia, const struct v1_triplet *segments, DAT_VLEN count)
 {
 	return sync_segments(v2_lmr_sync_rdma_read, ia, segments, count);
 }
 
-IMPORT(lmr_sync_rdma_write);
 EXPORT(lmr_sync_rdma_write, DAT_IA_HANDLE ia, const struct v1_triplet *segments, DAT_VLEN count)
 {
 	return sync_segments(v2_lmr_sync_rdma_write, ia, segments, count);
 }
 
 /* With no LMR handle to give, the provider finds the region by the triplet's key. */
-IMPORT(rmr_bind);
 EXPORT(rmr_bind, DAT_RMR_HANDLE rmr, const struct v1_triplet *range, DAT_MEM_PRIV_FLAGS privileges,
        DAT_EP_HANDLE ep, DAT_RMR_COOKIE cookie, DAT_COMPLETION_FLAGS flags,
        DAT_RMR_CONTEXT *rmr_context)
@@ -157,7 +154,6 @@ static inline void convert_event(const DAT_EVENT *from, struct v1_event *to)
 	to->data.dto.transfered_length = dto->transfered_length;
 }
 
-IMPORT(evd_dequeue);
 EXPORT(evd_dequeue, DAT_EVD_HANDLE evd, struct v1_event *event)
 {
 	DAT_EVENT taken;
@@ -171,7 +167,6 @@ EXPORT(evd_dequeue, DAT_EVD_HANDLE evd, struct v1_event *event)
 	return v1_status(status);
 }
 
-IMPORT(evd_wait);
 EXPORT(evd_wait, DAT_EVD_HANDLE evd, DAT_TIMEOUT timeout, DAT_COUNT threshold,
        struct v1_event *event, DAT_COUNT *remaining)
 {
@@ -183,7 +178,6 @@ EXPORT(evd_wait, DAT_EVD_HANDLE evd, DAT_TIMEOUT timeout, DAT_COUNT threshold,
 	return v1_status(status);
 }
 
-IMPORT(evd_post_se);
 EXPORT(evd_post_se, DAT_EVD_HANDLE evd, const struct v1_event *event)
 {
 	DAT_EVENT converted = { 0 };

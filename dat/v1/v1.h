@@ -22,8 +22,10 @@
 	}                                                                                          \
 	struct semicolon
 
-/* Begins the definition of a 1.2 call. */
-#define EXPORT(call, ...) EXPORT_AS(v1_##call, "dat_" #call, __VA_ARGS__)
+/* Imports the 2.0 call, and begins the definition of the 1.2 one. */
+#define EXPORT(call, ...)                                                                          \
+	IMPORT(call);                                                                              \
+	EXPORT_AS(v1_##call, "dat_" #call, __VA_ARGS__)
 #define EXPORT_AS(function, symbol, ...)                                                           \
 	__attribute__((visibility("default"))) DAT_RETURN function(__VA_ARGS__) __asm__(symbol);   \
 	DAT_RETURN function(__VA_ARGS__)

@@ -1,4 +1,5 @@
-/* The floor for anything over TCP: a ping-pong or a stream on one loopback socket. Prints JSON. */
+/* The floor for anything over TCP: a ping-pong or a stream on one socket. Prints JSON. */
+#include <arpa/inet.h>
 #include <err.h>
 #include <errno.h>
 #include <netinet/in.h>
@@ -13,7 +14,7 @@
 #include "dat/tools/perf/clock.h"
 #include "dat/tools/perf/histogram.h"
 
-#define USAGE "give latency|stream, poll|block, SIZE, PORT and, to the client, SECONDS"
+#define USAGE "give latency|stream, poll|block, SIZE, ADDRESS, PORT and, to the client, SECONDS"
 
 #define WARM_UP_SHARE	      10
 #define WRITES_PER_CLOCK_READ 16
@@ -48,19 +49,16 @@ static bool take(void)
 	return true;
 }
 
-static void open_socket(uint16_t port, bool server)
+static void open_socket(const char *host, uint16_t port, bool server)
 {
 	struct sockaddr_in address = { .sin_family = AF_INET,
 				       .sin_port = htons(port),
-				       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+				       .sin_addr.s_addr = inet_addr(host) };
 	const int on = 1;
 
 	peer = socket(AF_INET, SOCK_STREAM, 0);
 	if (peer < 0 || setsockopt(peer, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) != 0)
 		err(1, "socket");
-	/* As the provider does on loopback. */
-	if (setsockopt(peer, IPPROTO_TCP, TCP_CONGESTION, "reno", strlen("reno")) != 0)
-		err(1, "TCP_CONGESTION");
 	if (server) {
 		if (bind(peer, (struct sockaddr *)&address, sizeof(address)) != 0 ||
 		    listen(peer, 1) != 0 || (peer = accept(peer, NULL, NULL)) < 0)
@@ -145,9 +143,9 @@ static double positive(const char *word)
 
 int main(int argc, char **argv)
 {
-	bool server = argc == 5, latency;
+	bool server = argc == 6, latency;
 
-	if (argc != 5 && argc != 6)
+	if (argc != 6 && argc != 7)
 		errx(2, USAGE);
 	latency = is_first(argv[1], "latency", "stream");
 	wait_flag = is_first(argv[2], "poll", "block") ? MSG_DONTWAIT : 0;
@@ -156,11 +154,11 @@ int main(int argc, char **argv)
 		      MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 	if (buffer == MAP_FAILED)
 		err(1, "mmap");
-	open_socket((uint16_t)positive(argv[4]), server);
+	open_socket(argv[4], (uint16_t)positive(argv[5]), server);
 
 	if (!server)
 		(latency ? measure_latency
-			 : measure_stream)((uint64_t)(positive(argv[5]) * (double)SECOND));
+			 : measure_stream)((uint64_t)(positive(argv[6]) * (double)SECOND));
 	while (server && take())
 		if (latency)
 			give();

@@ -1,36 +1,11 @@
-"""Running contenders in turns, and printing their medians against the goals as Markdown."""
+"""Running contenders in turns, and printing their medians as Markdown."""
 
 import math
-import operator
 import statistics
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 
 Figures = Mapping[str, float]
 Contender = Callable[[], Figures]
-
-
-@dataclass(frozen=True)
-class Goal:
-    words: str
-    holds: Callable[[float, float], bool]
-    bound: float
-
-    def judge(self, value: float, unit: str) -> list[str]:
-        verdict = "met" if self.holds(value, self.bound) else "**missed**"
-        return [f"{self.words} {self.bound:g}{unit}", verdict]
-
-
-def at_most(bound: float) -> Goal:
-    return Goal("at most", operator.le, bound)
-
-
-def at_least(bound: float) -> Goal:
-    return Goal("at least", operator.ge, bound)
-
-
-def below(bound: float) -> Goal:
-    return Goal("below", operator.lt, bound)
 
 
 def number(value: float) -> str:
@@ -45,7 +20,7 @@ def print_row(*cells: str) -> None:
 
 
 def print_heading(title: str) -> None:
-    columns = ["Measurement", "redapl", "Peer", "Its figure", "Ratio", "Goal", ""]
+    columns = ["Measurement", "redapl", "Peer", "Its figure", "Ratio"]
     print(f"\n### {title}\n")
     print_row(*columns)
     print_row(*["---"] * len(columns))
@@ -78,12 +53,14 @@ class Contest:
         low, high = number(min(values)), number(max(values))
         return number(self.median(name, figure)) + (f" ({low} to {high})" if low != high else "")
 
-    def compare(self, title: str, figure: str, ours: str, peer: str, goal: Goal | None) -> None:
-        ratio = self.ratio(ours, peer, figure)
-        verdict = goal.judge(ratio, " x") if goal else ["", ""]
-        print_row(title, self.spread(ours, figure), peer, self.spread(peer, figure),
-                  f"{ratio:.2f}", *verdict)
+    def divide(self, name: str, above: str, below: str, figure: str) -> None:
+        """Enters, under the name, the ratio of two contenders' figures in each round."""
+        self.runs[name] = [{figure: upper[figure] / lower[figure]}
+                           for upper, lower in zip(self.runs[above], self.runs[below])]
 
-    def state(self, title: str, figure: str, ours: str, goal: Goal) -> None:
-        print_row(title, self.spread(ours, figure), "", "", "",
-                  *goal.judge(self.median(ours, figure), ""))
+    def compare(self, title: str, figure: str, ours: str, peer: str, label: str = "") -> None:
+        print_row(title, self.spread(ours, figure), label or peer, self.spread(peer, figure),
+                  f"{self.ratio(ours, peer, figure):.2f}")
+
+    def state(self, title: str, figure: str, ours: str) -> None:
+        print_row(title, self.spread(ours, figure), "", "", "")

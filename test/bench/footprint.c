@@ -1,12 +1,14 @@
 /* What an adapter costs while it does nothing: heap for each object, and CPU time. Prints JSON. */
 #include <err.h>
-#include <malloc.h>
+#include <glob.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "dat/common/record.h"
 #include "test/bench/pair.h"
+#include "test/fixture/heap.h"
 
 /* Enough that a pool which grows in blocks is charged fairly. */
 #define PAIRS 128
@@ -15,34 +17,63 @@
 /* The watchdog looks twice more at a connection that has fallen idle. */
 #define SETTLE_MICROSECONDS 1000000
 
-static double heap_in_use(void)
+static size_t sum_records(const char *path)
 {
-	struct mallinfo2 heap = mallinfo2();
+	static _Alignas(struct record) char chunk[RECORD_CHUNK];
+	FILE *file = fopen(path, "r");
+	size_t sum = 0;
 
-	return (double)(heap.uordblks + heap.hblkhd);
+	if (!file)
+		err(1, "%s", path);
+	while (fread(chunk, sizeof(chunk), 1, file)) {
+		size_t at = RECORD_FIRST, size = 1;
+
+		for (; at < sizeof(chunk) && size; at += size) {
+			size = ((const struct record *)(void *)(chunk + at))->size;
+			sum += size;
+		}
+	}
+	fclose(file);
+	return sum;
+}
+
+/* redapl keeps some objects outside the heap, each with a record of its own size in a memfd. */
+static double bytes_in_use(void)
+{
+	double bytes = heap_in_use();
+	glob_t descriptors;
+
+	glob("/proc/self/fd/*", 0, NULL, &descriptors);
+	for (size_t i = 0; i < descriptors.gl_pathc; i++) {
+		char target[256] = "";
+
+		if (readlink(descriptors.gl_pathv[i], target, sizeof(target) - 1) > 0 &&
+		    strstr(target, RECORD_FILE_NAME))
+			bytes += 2.0 * (double)sum_records(descriptors.gl_pathv[i]);
+	}
+	globfree(&descriptors);
+	return bytes;
 }
 
 static void measure_heap(struct rig *rig)
 {
 	struct pair pairs[PAIRS];
-	double start, created, connected, with_evds;
+	double start, connected, with_evds;
 
 	/* The first connection pays for what all of them share. */
 	pair_connect(rig, pair_create(rig));
-	start = heap_in_use();
+	start = bytes_in_use();
 	for (int i = 0; i < PAIRS; i++)
 		pairs[i] = pair_create(rig);
-	created = heap_in_use();
 	for (int i = 0; i < PAIRS; i++) {
 		pair_connect(rig, pairs[i]);
 		pair_exchange(rig, pairs[i]);
 	}
-	connected = heap_in_use();
+	connected = bytes_in_use();
 	for (int i = 0; i < EVDS; i++)
 		rig_create_evd(rig, DAT_EVD_DTO_FLAG);
-	with_evds = heap_in_use();
-	printf("{\"endpoint\": %f, \"connected\": %f, \"evd\": %f}\n",
-	       (created - start) / (2 * PAIRS), (connected - start) / (2 * PAIRS),
+	with_evds = bytes_in_use();
+	printf("{\"connected\": %f, \"evd\": %f}\n", (connected - start) / (2 * PAIRS),
 	       (with_evds - connected) / EVDS);
 }
 

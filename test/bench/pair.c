@@ -40,23 +40,28 @@ DAT_EVD_HANDLE rig_create_evd(const struct rig *rig, DAT_EVD_FLAGS flags)
 	return evd;
 }
 
-static void register_memory(struct rig *rig)
+DAT_LMR_HANDLE rig_register(const struct rig *rig, void *bytes, size_t size, DAT_LMR_CONTEXT *key)
 {
-	DAT_REGION_DESCRIPTION region = { .for_va = rig->memory };
+	DAT_REGION_DESCRIPTION region = { .for_va = bytes };
 	DAT_LMR_HANDLE lmr;
 	DAT_RMR_CONTEXT remote_key;
-	DAT_VLEN size;
+	DAT_VLEN length;
 	DAT_VADDR address;
 
 #ifdef USE_DAT1
-	MUST(dat_lmr_create(rig->ia, DAT_MEM_TYPE_VIRTUAL, region, sizeof(rig->memory), rig->pz,
-			    DAT_MEM_PRIV_ALL_FLAG, &lmr, &rig->source.lmr_context, &remote_key,
-			    &size, &address));
+	MUST(dat_lmr_create(rig->ia, DAT_MEM_TYPE_VIRTUAL, region, size, rig->pz,
+			    DAT_MEM_PRIV_ALL_FLAG, &lmr, key, &remote_key, &length, &address));
 #else
-	MUST(dat_lmr_create(rig->ia, DAT_MEM_TYPE_VIRTUAL, region, sizeof(rig->memory), rig->pz,
-			    DAT_MEM_PRIV_ALL_FLAG, DAT_VA_TYPE_VA, &lmr, &rig->source.lmr_context,
-			    &remote_key, &size, &address));
+	MUST(dat_lmr_create(rig->ia, DAT_MEM_TYPE_VIRTUAL, region, size, rig->pz,
+			    DAT_MEM_PRIV_ALL_FLAG, DAT_VA_TYPE_VA, &lmr, key, &remote_key, &length,
+			    &address));
 #endif
+	return lmr;
+}
+
+static void register_memory(struct rig *rig)
+{
+	rig_register(rig, rig->memory, sizeof(rig->memory), &rig->source.lmr_context);
 	rig->source.segment_length = MESSAGE_SIZE;
 	rig->target = rig->source;
 	rig->source.virtual_address = (uintptr_t)rig->memory[0];
@@ -80,7 +85,7 @@ void rig_open(struct rig *rig, char *adapter)
 	register_memory(rig);
 }
 
-static DAT_EP_HANDLE create_ep(const struct rig *rig)
+DAT_EP_HANDLE rig_create_ep(const struct rig *rig)
 {
 	DAT_EP_HANDLE ep;
 
@@ -91,7 +96,7 @@ static DAT_EP_HANDLE create_ep(const struct rig *rig)
 
 struct pair pair_create(const struct rig *rig)
 {
-	return (struct pair){ create_ep(rig), create_ep(rig) };
+	return (struct pair){ rig_create_ep(rig), rig_create_ep(rig) };
 }
 
 void pair_connect(const struct rig *rig, struct pair pair)

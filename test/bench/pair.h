@@ -8,6 +8,8 @@
 #include <dat2/udat.h>
 #endif
 
+#include <stddef.h>
+
 #define MESSAGE_SIZE 64
 #define EVD_LENGTH   1024
 
@@ -31,8 +33,10 @@ struct pair {
 
 void rig_open(struct rig *rig, char *adapter);
 DAT_EVD_HANDLE rig_create_evd(const struct rig *rig, DAT_EVD_FLAGS flags);
+DAT_LMR_HANDLE rig_register(const struct rig *rig, void *bytes, size_t size, DAT_LMR_CONTEXT *key);
 
-/* With the default attributes. */
+/* Both use the default attributes. */
+DAT_EP_HANDLE rig_create_ep(const struct rig *rig);
 struct pair pair_create(const struct rig *rig);
 void pair_connect(const struct rig *rig, struct pair pair);
 

@@ -21,6 +21,13 @@ class Failure(Exception):
 
 
 @dataclass(frozen=True)
+class Network:
+    device: str = "lo"  # its name at both ends
+    server_address: str = "127.0.0.1"
+    on_server: tuple[str, ...] = ()  # what goes before a command, to run it on the server's host
+
+
+@dataclass(frozen=True)
 class Setup:
     build: Path
     rounds: int
@@ -28,6 +35,7 @@ class Setup:
     client_cpus: str
     server_cpus: str
     plot: Path
+    network: Network = Network()
 
     @property
     def libraries(self) -> Environment:
@@ -53,32 +61,41 @@ def run(command: Command, environment: Environment) -> str:
     except (OSError, subprocess.TimeoutExpired) as error:
         raise failure(command, str(error), "") from error
     if done.returncode:
-        raise failure(command, f"exit status {done.returncode}", done.stdout + done.stderr)
+        settings = [f"{name}={value}" for name, value in environment.items()]
+        raise failure([*settings, *command], f"exit status {done.returncode}",
+                      done.stdout + done.stderr)
     return done.stdout
 
 
-def is_listening(port: int) -> bool:
-    sockets = (line.split() for table in Path("/proc/net").glob("tcp*")
+def is_listening(pid: int, port: int) -> bool:
+    sockets = (line.split() for table in Path(f"/proc/{pid}/net").glob("tcp*")
                for line in table.read_text().splitlines()[1:])
     return any(fields[1].endswith(f":{port:04X}") and fields[3] == LISTENING for fields in sockets)
 
 
+@dataclass(frozen=True)
+class Outputs:
+    server: str
+    client: str
+
+
 def run_pair(setup: Setup, port: int, server: Command, client: Command,
-             environment: Environment) -> str:
-    """Starts the client once the server listens on the TCP port. Returns the client's output."""
+             environment: Environment) -> Outputs:
+    """Starts the client once the server listens on the TCP port."""
     deadline = time.monotonic() + TIME_LIMIT
     with tempfile.TemporaryFile("w+") as log, subprocess.Popen(
-            words(["taskset", "-c", setup.server_cpus, *server]),
+            words([*setup.network.on_server, "taskset", "-c", setup.server_cpus, *server]),
             env={**os.environ, **environment}, stdout=log, stderr=log) as process:
         try:
-            while not is_listening(port):
+            while not is_listening(process.pid, port):
                 if process.poll() is not None or time.monotonic() > deadline:
                     log.seek(0)
                     raise failure(server, f"never listened on port {port}", log.read())
                 time.sleep(0.01)
             output = run(["taskset", "-c", setup.client_cpus, *client], environment)
             process.wait(TIME_LIMIT)
-            return output
+            log.seek(0)
+            return Outputs(log.read(), output)
         finally:
             process.kill()
 

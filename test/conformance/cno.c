@@ -262,11 +262,11 @@ TEST(cno, descriptor_reports_completions_to_epoll)
 }
 
 struct tally {
-	atomic_int events, closings;
+	atomic_int events;
 	atomic_bool hold, inside;
 };
 
-/* An agent that empties the EVD. */
+/* It sets itself again before it empties the EVDs, so that no event falls between the two. */
 static void drain(void *argument, DAT_EVD_HANDLE evd)
 {
 	struct tally *tally = argument;
@@ -274,8 +274,9 @@ static void drain(void *argument, DAT_EVD_HANDLE evd)
 
 	tally->inside = true;
 	AWAIT(!tally->hold);
-	tally->closings += !evd;
-	while (evd && dat_evd_dequeue(evd, &event) == DAT_SUCCESS)
+	CHECK_OK(dat_cno_modify_agent(cno, (DAT_OS_WAIT_PROXY_AGENT){ tally, drain }));
+	while (dat_cno_trigger(cno, &evd) == DAT_SUCCESS &&
+	       dat_evd_dequeue(evd, &event) == DAT_SUCCESS)
 		tally->events++;
 	tally->inside = false;
 }
@@ -285,34 +286,39 @@ static void open_with_agent(struct tally *tally)
 	open_connected();
 	CHECK_OK(dat_cno_create(server.ia, (DAT_OS_WAIT_PROXY_AGENT){ tally, drain }, &cno));
 	attach_software_evds();
+	CHECK_OK(dat_evd_modify_cno(server.recv_evd, cno));
 }
 
-TEST(cno, agent_hears_of_every_event_and_of_the_close)
+static void send_to_agent(void)
 {
-	struct tally tally = { 0 };
+	post_recv(&server, 0, 8, 1);
+	post_send(&client, 0, 8, 1);
+	expect_request(&client, 1, 8);
+}
+
+TEST(cno, agent_that_sets_itself_again_hears_of_every_event)
+{
+	static struct tally tally;
 
 	open_with_agent(&tally);
 	CHECK_EQ(query_cno().proxy_type, DAT_PROXY_TYPE_AGENT);
 	CHECK_EQ(query_cno().proxy.agent.instance_data, &tally);
-	CHECK_OK(dat_evd_modify_cno(server.recv_evd, cno));
-	for (int n = 1; n <= 5; n++) {
+	for (int n = 1; n <= 50; n++) {
+		send_to_agent();
 		post_software_event(evds[n % 2], n);
-		post_recv(&server, 0, 8, n);
-		post_send(&client, 0, 8, n);
 		AWAIT(tally.events == 2 * n);
 	}
-	close_side(&server);
-	CHECK_EQ(tally.closings, 1);
+	AWAIT(!tally.inside);
 }
 
 TEST(cno, agent_can_be_replaced_and_removed)
 {
-	struct tally first = { 0 }, second = { 0 };
+	static struct tally first, second;
 
 	open_with_agent(&first);
 	CHECK_OK(dat_cno_modify_agent(cno, (DAT_OS_WAIT_PROXY_AGENT){ &second, drain }));
 	post_software_event(evds[0], 1);
-	AWAIT(second.events == 1);
+	AWAIT(second.events == 1 && !second.inside);
 	CHECK_OK(dat_cno_modify_agent(cno, DAT_OS_WAIT_PROXY_AGENT_NULL));
 	CHECK_EQ(query_cno().proxy_type, DAT_PROXY_TYPE_NONE);
 	post_software_event(evds[0], 2);
@@ -321,27 +327,127 @@ TEST(cno, agent_can_be_replaced_and_removed)
 	CHECK_EQ(first.events, 0);
 }
 
-static void remove_agent(void *argument)
+static void hold_agent(struct tally *tally)
 {
-	const struct tally *tally = argument;
-
-	CHECK_OK(dat_cno_modify_agent(cno, DAT_OS_WAIT_PROXY_AGENT_NULL));
-	CHECK(!tally->inside);
+	tally->hold = true;
+	open_with_agent(tally);
+	send_to_agent();
+	AWAIT(tally->inside);
 }
 
-TEST(cno, modify_waits_for_a_running_agent)
+static void release_agent(struct tally *tally)
 {
-	struct tally tally = { .hold = true };
-	struct thread remover;
+	tally->hold = false;
+	AWAIT(!tally->inside);
+}
 
-	open_with_agent(&tally);
+TEST(cno, slow_agent_delays_no_timer_of_its_own_ia)
+{
+	static struct tally tally;
+	struct side caller;
+
+	hold_agent(&tally);
+	caller = sibling(&server);
+	start_listening(&client);
+	CHECK_OK(try_connect(&caller, &client, QUIET_US, 0, NULL));
+	expect_event(caller.connect_evd, DAT_CONNECTION_EVENT_TIMED_OUT);
+	release_agent(&tally);
+}
+
+static void count_call(void *calls, DAT_EVD_HANDLE evd)
+{
+	CHECK_EQ(evd, evds[0]);
+	++*(atomic_int *)calls;
+}
+
+/* Each call waits behind the slow agent of another CNO. */
+TEST(cno, call_that_has_not_begun_goes_with_its_evd_or_its_agent)
+{
+	static atomic_int calls, removed_calls;
+	static struct tally tally;
+	DAT_CNO_HANDLE second, third;
+	DAT_EVD_HANDLE doomed;
+
+	hold_agent(&tally);
+	CHECK_OK(dat_cno_create(server.ia, (DAT_OS_WAIT_PROXY_AGENT){ &calls, count_call },
+				&second));
+	CHECK_OK(dat_evd_create(server.ia, 8, second, DAT_EVD_SOFTWARE_FLAG, &doomed));
+	post_software_event(doomed, 1);
+	CHECK_OK(dat_evd_free(doomed));
+	CHECK_OK(dat_cno_create(server.ia, (DAT_OS_WAIT_PROXY_AGENT){ &removed_calls, count_call },
+				&third));
+	CHECK_OK(dat_evd_modify_cno(evds[1], third));
+	post_software_event(evds[1], 2);
+	CHECK_OK(dat_cno_modify_agent(third, DAT_OS_WAIT_PROXY_AGENT_NULL));
+	release_agent(&tally);
+
+	/* The agent that was never called is still set. */
+	CHECK_OK(dat_evd_modify_cno(evds[0], second));
+	post_software_event(evds[0], 3);
+	AWAIT(calls == 1);
+	CHECK_EQ(removed_calls, 0);
+}
+
+/* Stays until it is released, and then makes no call. */
+static void linger(void *argument, DAT_EVD_HANDLE evd)
+{
+	struct tally *tally = argument;
+
+	tally->inside = true;
+	AWAIT(!tally->hold);
+	tally->events += evd != NULL;
+	tally->inside = false;
+}
+
+/* OFA's library crashes in this test and the next. */
+TEST(cno, ia_is_closed_while_its_agent_is_blocked)
+{
+	static struct tally tally = { .hold = true };
+
+	open_with_cno();
+	CHECK_OK(dat_cno_modify_agent(cno, (DAT_OS_WAIT_PROXY_AGENT){ &tally, linger }));
 	post_software_event(evds[0], 1);
 	AWAIT(tally.inside);
-	start_thread(&remover, remove_agent, &tally);
-	await_asleep(&remover);
-	tally.hold = false;
-	join_thread(&remover);
+	close_pair();
+	release_agent(&tally);
 	CHECK_EQ(tally.events, 1);
+}
+
+TEST(cno, agent_and_waiter_get_no_evd_when_the_ia_closes)
+{
+	static struct tally tally = { .hold = true };
+
+	open_with_cno();
+	CHECK_OK(dat_cno_modify_agent(cno, (DAT_OS_WAIT_PROXY_AGENT){ &tally, linger }));
+	start_cno_waiter(&waiter, cno);
+	close_side(&server);
+	expect_woken_by(NULL);
+	AWAIT(tally.inside);
+	release_agent(&tally);
+	CHECK_EQ(tally.events, 0);
+}
+
+static void close_server(void *done, DAT_EVD_HANDLE evd)
+{
+	(void)evd;
+	CHECK_OK(dat_ia_close(server.ia, DAT_CLOSE_ABRUPT_FLAG));
+	*(atomic_bool *)done = true;
+}
+
+TEST(cno, agent_may_close_its_ia_and_leaves_no_thread)
+{
+	static atomic_bool done;
+	int threads;
+
+	open_bare(&client);
+	threads = count_threads();
+	open_bare(&server);
+	CHECK_OK(dat_cno_create(server.ia, (DAT_OS_WAIT_PROXY_AGENT){ &done, close_server }, &cno));
+	attach_software_evds();
+	post_software_event(evds[0], 1);
+	AWAIT(done);
+	server.ia = NULL;
+	AWAIT(count_threads() == threads);
 }
 
 static void free_everything(void *argument, DAT_EVD_HANDLE evd)

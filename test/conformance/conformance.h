@@ -4,7 +4,8 @@
 
 #include "test/fixture/fixture.h"
 
-#define PRIVATE_DATA_MAX 64
+/* The client must be open. */
+#define PRIVATE_DATA_MAX private_data_max(&client)
 
 /* Whether tests may make and remove network interfaces. */
 extern bool scratch_network;

@@ -1,5 +1,6 @@
 /* The active side: connecting, and each way in which an attempt can end. */
 #include <arpa/inet.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -86,9 +87,13 @@ TEST(connect, reads_sixteen_bytes_of_address_and_ignores_the_port)
 
 	CHECK_EQ(mprotect(pages + page, page, PROT_NONE), 0);
 	open_pair();
+	if (!on_ucm(&client))
+		need_ipv4_address();
 	start_listening(&server);
 	*address = server.address.v4;
-	address->sin_port = htons((uint16_t)(server.qualifier + 1));
+	/* On ucm it is the LID. */
+	if (!on_ucm(&client))
+		address->sin_port = htons((uint16_t)(server.qualifier + 1));
 	CHECK_OK(connect_with(address, DAT_QOS_BEST_EFFORT, DAT_CONNECT_DEFAULT_FLAG));
 	CHECK_EQ(munmap(pages, page), 0);
 	accept_connection(expect_cr(&server), &client, &server);
@@ -97,6 +102,7 @@ TEST(connect, reads_sixteen_bytes_of_address_and_ignores_the_port)
 TEST(connect, survives_a_port_written_into_the_ia_address)
 {
 	open_pair();
+	need_ipv4_address();
 	/* Open MPI does this. */
 	((struct sockaddr_in *)client.limits.ia_address_ptr)->sin_port = htons(1);
 	((struct sockaddr_in *)server.limits.ia_address_ptr)->sin_port = htons(2);
@@ -112,6 +118,8 @@ TEST(connect, refused_call_changes_nothing)
 	struct sockaddr unknown = { .sa_family = AF_UNIX };
 
 	open_pair();
+	if (!on_ucm(&client))
+		need_ipv4_address();
 	start_listening(&server);
 	post_recv(&client, 0, 8, 1);
 	CHECK_ERROR(connect_with(NULL, 0, 0), DAT_INVALID_PARAMETER);
@@ -197,13 +205,19 @@ TEST(connect, times_out_and_logs_the_peer_and_the_stage)
 	const char *log;
 
 	open_pair();
+	if (on_ucm(&client)) {
+		snprintf(host, sizeof(host), "lid=%#x", ntohs(server.address.v6.sin6_port));
+	} else {
+		need_ipv4_address();
+		inet_ntop(AF_INET, &server.address.v4.sin_addr, host, sizeof(host));
+	}
 	start_listening(&server);
 	begin_capture(STDERR_FILENO);
 	let_time_out();
 	log = end_capture();
 	CHECK_EQ(count_lines(log), 1);
 	CHECK_CONTAINS(log, "TIMED_OUT");
-	CHECK_CONTAINS(log, inet_ntop(AF_INET, &server.address.v4.sin_addr, host, sizeof(host)));
+	CHECK_CONTAINS(log, host);
 	CHECK_CONTAINS(log, "while waiting for");
 	expect_failure_then_reuse(DAT_CONNECTION_EVENT_TIMED_OUT);
 }
@@ -304,7 +318,9 @@ TEST(connect, dup_reaches_the_same_service)
 	passive = sibling(&server);
 	CHECK_ERROR(dat_ep_dup_connect(active.ep, client.ep, 0, 0, NULL, DAT_QOS_PREMIUM),
 		    DAT_MODEL_NOT_SUPPORTED);
-	CHECK_BAD_ARG(dat_ep_dup_connect(active.ep, client.ep, 0, 65, client.buffer.bytes, 0), 4);
+	CHECK_BAD_ARG(dat_ep_dup_connect(active.ep, client.ep, 0, PRIVATE_DATA_MAX + 1,
+					 client.buffer.bytes, 0),
+		      4);
 	CHECK_OK(dat_ep_dup_connect(active.ep, client.ep, DAT_TIMEOUT_INFINITE, 3, "dup", 0));
 	cr = expect_cr(&server);
 	CHECK_EQ(query_cr(cr).private_data_size, 3);

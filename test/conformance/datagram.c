@@ -143,6 +143,28 @@ TEST(datagram, reject_and_absence_leave_the_endpoint_usable)
 	introduce(&server, 0);
 }
 
+TEST(datagram, reaches_its_own_qualifier_and_no_other)
+{
+	static const DAT_CONN_QUAL qualifiers[] = { 7, 201030 };
+
+	drop_right_to_low_ports();
+	open_datagram_pair();
+	for (int i = 0; i < 2; i++) {
+		struct side other = server;
+
+		CHECK_OK(dat_psp_free(server.psp));
+		server.qualifier = qualifiers[i];
+		CHECK_OK(dat_psp_create(server.ia, server.qualifier, server.cr_evd,
+					DAT_PSP_CONSUMER_FLAG, &server.psp));
+		introduce(&server, 8);
+		/* One that has the same port. */
+		other.qualifier = i ? large_twin(server.qualifier) : server.qualifier + 64512;
+		CHECK_OK(try_connect(&client, &other, DAT_TIMEOUT_INFINITE, 0, NULL));
+		expect_answer(&client, DAT_IB_UD_CONNECTION_ERROR_EVENT, DAT_IB_UD_CONNECT_ERROR, 0,
+			      0);
+	}
+}
+
 TEST(datagram, unanswered_request_times_out)
 {
 	open_datagram_pair();

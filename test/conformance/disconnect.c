@@ -1,5 +1,6 @@
 /* Ending a connection, and what becomes of the work that was posted. */
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "test/conformance/conformance.h"
 
@@ -174,6 +175,43 @@ TEST(disconnect, graceful_gives_up_in_the_set_time)
 	expect_connection(&server, DAT_CONNECTION_EVENT_DISCONNECTED);
 }
 
+/* The peer takes three times the timeout over them all, and a tenth of it for each. */
+static void graceful_follows_progress(unsigned flags)
+{
+	enum {
+		SENDS = 30
+	};
+
+	lengthen_timeouts();
+	setenv("DAPL_DISCONNECT_TIMEOUT_MS", "600", 1);
+	open_pair();
+	need_waiting_sends();
+	deepen_ep(&client, SIDE_EVD_LENGTH);
+	connect_sides(&client, &server);
+	for (int n = 0; n < SENDS; n++)
+		CHECK_OK(try_send(&client, 0, 8, n, flags));
+	CHECK_OK(dat_ep_disconnect(client.ep, DAT_CLOSE_GRACEFUL_FLAG));
+	for (int n = 0; n < SENDS; n++) {
+		usleep(60000);
+		post_recv(&server, 0, 8, n);
+		expect_receive(&server, n, 8);
+	}
+	expect_connection(&client, DAT_CONNECTION_EVENT_DISCONNECTED);
+	for (int n = 0; n < SENDS && !flags; n++)
+		expect_request(&client, n, 8);
+	expect_empty(client.request_evd);
+}
+
+TEST(disconnect, graceful_lasts_while_the_peer_takes_sends)
+{
+	graceful_follows_progress(DAT_COMPLETION_DEFAULT_FLAG);
+}
+
+TEST(disconnect, graceful_lasts_while_the_peer_takes_suppressed_sends)
+{
+	graceful_follows_progress(DAT_COMPLETION_SUPPRESS_FLAG);
+}
+
 TEST(disconnect, later_posts_are_flushed_at_once)
 {
 	open_connected();
@@ -239,6 +277,8 @@ TEST(disconnect, killed_peer_is_disconnected)
 
 	lengthen_timeouts();
 	open_side(&client);
+	if (on_ucm(&client))
+		exclude("on ucm a probe finds a killed peer, as the stress tests show");
 	connect_to_process(peer);
 	post_recv(&client, 0, 8, 0);
 	kill_process(peer);

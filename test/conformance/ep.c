@@ -1,5 +1,6 @@
 /* Endpoints before they connect: creating, querying and modifying them. */
 #include <stddef.h>
+#include <sys/param.h>
 
 #include "test/conformance/conformance.h"
 
@@ -40,8 +41,8 @@ TEST(ep, query_gives_the_defaults_which_are_valid_input)
 	CHECK_EQ(param.ep_attr.qos, DAT_QOS_BEST_EFFORT);
 	CHECK_EQ(param.ep_attr.max_recv_dtos, 16);
 	CHECK_EQ(param.ep_attr.max_request_dtos, 16);
-	CHECK_EQ(param.ep_attr.max_recv_iov, 4);
-	CHECK_EQ(param.ep_attr.max_request_iov, 4);
+	CHECK_EQ(param.ep_attr.max_recv_iov, MIN(4, client.limits.max_iov_segments_per_dto));
+	CHECK_EQ(param.ep_attr.max_request_iov, param.ep_attr.max_recv_iov);
 	CHECK_EQ(param.ep_attr.max_rdma_read_in, 4);
 	CHECK_EQ(param.ep_attr.max_rdma_read_out, 4);
 	CHECK_OK(try_create(&param.ep_attr));
@@ -69,7 +70,8 @@ TEST(ep, counts_are_held_to_the_limits)
 
 		*count = counts[i].limit;
 		CHECK_OK(try_create(&param.ep_attr));
-		*count = counts[i].limit + 1;
+		/* The first four may be no more than what can be had together. */
+		*count = i < 4 ? beyond(&client, counts[i].limit) : counts[i].limit + 1;
 		CHECK_BAD_ARG(try_create(&param.ep_attr), 6);
 		CHECK_ERROR(dat_ep_modify(client.ep, DAT_EP_FIELD_EP_ATTR_ALL, &param),
 			    DAT_INVALID_PARAMETER);
@@ -199,6 +201,84 @@ TEST(ep, status_tells_which_queues_are_idle)
 	if (!on_fabric("iWARP"))
 		post_send(&client, 0, 8, 3);
 	check_idle(&client, DAT_TRUE, on_fabric("iWARP"));
+}
+
+TEST(ep, requests_are_idle_once_a_suppressed_send_has_arrived)
+{
+	DAT_BOOLEAN idle;
+
+	open_connected();
+	for (int n = 0; n < 5; n++) {
+		int64_t began;
+
+		post_recv(&server, 0, 8, n);
+		CHECK_OK(try_send(&client, 0, 8, n, DAT_COMPLETION_SUPPRESS_FLAG));
+		expect_receive(&server, n, 8);
+		/* The acknowledgement is ahead of this. */
+		transfer(&server, &client, 8);
+		stay_quiet();
+		began = now_us();
+		CHECK_OK(dat_ep_get_status(client.ep, NULL, NULL, &idle));
+		/* The first call asks the peer, and a busy machine may use up its patience. */
+		CHECK(idle || (n == 0 && now_us() - began >= 250000));
+	}
+	need_waiting_sends();
+	CHECK_OK(try_send(&client, 0, 8, 5, DAT_COMPLETION_SUPPRESS_FLAG));
+	check_idle(&client, DAT_TRUE, DAT_FALSE);
+}
+
+TEST(ep, requests_are_busy_while_a_suppressed_send_waits)
+{
+	open_connected();
+	need_waiting_sends();
+	CHECK_OK(try_send(&client, 0, 8, 1, DAT_COMPLETION_SUPPRESS_FLAG));
+	check_idle(&client, DAT_TRUE, DAT_FALSE);
+}
+
+static DAT_COUNT receives_held(void)
+{
+	DAT_COUNT held;
+
+	CHECK_OK(dat_ep_recv_query(server.ep, &held, NULL));
+	return held;
+}
+
+TEST(ep, count_of_receives_survives_a_reset_of_the_counters)
+{
+	DAT_UINT64 values[DCNT_EP_ALL_COUNTERS];
+
+	open_connected();
+	for (int n = 0; n < 4; n++)
+		CHECK_OK(try_recv(&server, 0, 8, n, n % 2 ? DAT_COMPLETION_SUPPRESS_FLAG : 0));
+	for (int n = 0; n < 3; n++) {
+		post_send(&client, 0, 8, n);
+		expect_receive(&server, n, 8);
+		CHECK_OK(dat_ib_query_counters(server.ep, n ? DCNT_EP_ALL_COUNTERS : DCNT_EP_RECV,
+					       values, 1));
+		CHECK_EQ(receives_held(), 3 - n);
+	}
+	disconnect_sides(&client, &server, DAT_CLOSE_ABRUPT_FLAG);
+	CHECK_EQ(receives_held(), 0);
+}
+
+TEST(ep, events_of_freed_endpoints_leave_the_others_in_order)
+{
+	DAT_EP_HANDLE eps[8];
+
+	open_side(&client);
+	for (int i = 0; i < COUNT_OF(eps); i++) {
+		client.ep = eps[i] = new_ep(&client, NULL);
+		post_recv(&client, 0, 8, i);
+		CHECK_OK(dat_ep_set_watermark(client.ep, 0, DAT_WATERMARK_INFINITE));
+	}
+	CHECK_OK(dat_ep_free(eps[0]));
+	CHECK_OK(dat_ep_free(eps[1]));
+	CHECK_OK(dat_ep_free(eps[7]));
+	CHECK_EQ(count_events(client.async_evd), 5);
+	for (int i = 2; i < 7; i++)
+		expect_async(&client, DAT_ASYNC_ERROR_PROVIDER_INTERNAL_ERROR, eps[i],
+			     DAT_SRQ_SOFT_HIGH_WATERMARK_EVENT);
+	expect_empty(client.async_evd);
 }
 
 TEST(ep, unconnected_holds_no_descriptor)

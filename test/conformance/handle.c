@@ -7,7 +7,7 @@
 
 static DAT_COMM stream = { AF_INET, SOCK_STREAM, 0 };
 
-/* One of each kind, by DAT_HANDLE_TYPE, on the server. There is no RMR if the device has none. */
+/* One of each kind, by DAT_HANDLE_TYPE, on the server. No RMR or SRQ if the device has none. */
 static void make_objects(DAT_HANDLE objects[KINDS])
 {
 	union ia_address address;
@@ -21,7 +21,7 @@ static void make_objects(DAT_HANDLE objects[KINDS])
 	objects[DAT_HANDLE_TYPE_PSP] = server.psp;
 	objects[DAT_HANDLE_TYPE_PZ] = server.pz;
 	objects[DAT_HANDLE_TYPE_CNO] = new_cno(&server);
-	objects[DAT_HANDLE_TYPE_SRQ] = new_srq(&server, 4);
+	objects[DAT_HANDLE_TYPE_SRQ] = server.limits.max_srqs ? new_srq(&server, 4) : NULL;
 	objects[DAT_HANDLE_TYPE_RMR] = NULL;
 	if (server.limits.max_rmrs)
 		CHECK_OK(dat_rmr_create(server.pz, &objects[DAT_HANDLE_TYPE_RMR]));
@@ -29,8 +29,11 @@ static void make_objects(DAT_HANDLE objects[KINDS])
 				server.cr_evd, &objects[DAT_HANDLE_TYPE_RSP]));
 	address = server.address;
 	address.v4.sin_port = htons((uint16_t)free_qualifier(&server));
-	CHECK_OK(dat_csp_create(server.ia, &stream, &address.any, server.cr_evd,
-				&objects[DAT_HANDLE_TYPE_CSP]));
+	stream.domain = address.any.sa_family;
+	objects[DAT_HANDLE_TYPE_CSP] = NULL;
+	if (!on_ucm(&server))
+		CHECK_OK(dat_csp_create(server.ia, &stream, &address.any, server.cr_evd,
+					&objects[DAT_HANDLE_TYPE_CSP]));
 }
 
 static void refused_as_ia(DAT_HANDLE bad)
@@ -329,14 +332,16 @@ TEST(handle, queries_refuse_bad_masks_and_results)
 	make_objects(objects);
 	CHECK_QUERY(dat_cno_query, DAT_HANDLE_TYPE_CNO, DAT_CNO_PARAM);
 	CHECK_QUERY(dat_cr_query, DAT_HANDLE_TYPE_CR, DAT_CR_PARAM);
-	CHECK_QUERY(dat_csp_query, DAT_HANDLE_TYPE_CSP, DAT_CSP_PARAM);
+	if (objects[DAT_HANDLE_TYPE_CSP])
+		CHECK_QUERY(dat_csp_query, DAT_HANDLE_TYPE_CSP, DAT_CSP_PARAM);
 	CHECK_QUERY(dat_ep_query, DAT_HANDLE_TYPE_EP, DAT_EP_PARAM);
 	CHECK_QUERY(dat_evd_query, DAT_HANDLE_TYPE_EVD, DAT_EVD_PARAM);
 	CHECK_QUERY(dat_lmr_query, DAT_HANDLE_TYPE_LMR, DAT_LMR_PARAM);
 	CHECK_QUERY(dat_psp_query, DAT_HANDLE_TYPE_PSP, DAT_PSP_PARAM);
 	CHECK_QUERY(dat_pz_query, DAT_HANDLE_TYPE_PZ, DAT_PZ_PARAM);
 	CHECK_QUERY(dat_rsp_query, DAT_HANDLE_TYPE_RSP, DAT_RSP_PARAM);
-	CHECK_QUERY(dat_srq_query, DAT_HANDLE_TYPE_SRQ, DAT_SRQ_PARAM);
+	if (objects[DAT_HANDLE_TYPE_SRQ])
+		CHECK_QUERY(dat_srq_query, DAT_HANDLE_TYPE_SRQ, DAT_SRQ_PARAM);
 	if (objects[DAT_HANDLE_TYPE_RMR])
 		CHECK_QUERY(dat_rmr_query, DAT_HANDLE_TYPE_RMR, DAT_RMR_PARAM);
 }
@@ -360,7 +365,8 @@ TEST(handle, creation_needs_a_place_for_the_handle)
 	CHECK_BAD_ARG(dat_psp_create_any(client.ia, NULL, client.cr_evd, 0, &made), 2);
 	CHECK_BAD_ARG(dat_psp_create_any(client.ia, &qualifier, client.cr_evd, 0, NULL), 5);
 	CHECK_BAD_ARG(dat_rsp_create(client.ia, qualifier, client.ep, client.cr_evd, NULL), 5);
-	CHECK_BAD_ARG(dat_srq_create(client.ia, client.pz, &srq_attr, NULL), 4);
+	if (client.limits.max_srqs)
+		CHECK_BAD_ARG(dat_srq_create(client.ia, client.pz, &srq_attr, NULL), 4);
 	if (client.limits.max_rmrs)
 		CHECK_BAD_ARG(dat_rmr_create(client.pz, NULL), 2);
 	dismantle_side(&client);

@@ -92,9 +92,15 @@ TEST(ia, outlives_the_owner_of_its_async_evd)
 	CHECK_OK(dat_srq_set_lw(new_srq(&client, 4), 1));
 }
 
-TEST(ia, address_is_ipv4_with_no_port)
+TEST(ia, address_is_ipv4_with_no_port_or_ucm_s)
 {
 	open_bare(&client);
+	if (on_ucm(&client)) {
+		CHECK_EQ(client.address.any.sa_family, AF_INET6);
+		CHECK(client.address.v6.sin6_port && client.address.v6.sin6_flowinfo);
+		CHECK_BYTES(&client.address.v6.sin6_scope_id, "\0\0\0\4", 4);
+		return;
+	}
 	CHECK_EQ(client.address.any.sa_family, AF_INET);
 	CHECK(client.address.v4.sin_addr.s_addr != INADDR_ANY);
 	CHECK_EQ(client.address.v4.sin_port, 0);
@@ -103,18 +109,19 @@ TEST(ia, address_is_ipv4_with_no_port)
 TEST(ia, limits_suit_real_programs)
 {
 	const DAT_IA_ATTR *limits = &client.limits;
+	int segments;
 
 	open_bare(&client);
-	CHECK_TEXT(limits->adapter_name, adapter);
+	segments = strcmp(limits->vendor_name, "0x008086") ? 4 : 3; /* all that Intel's X722 has */
 	CHECK_AT_LEAST(limits->max_eps, 1024);
 	CHECK_AT_LEAST(limits->max_evds, 1024);
 	CHECK_AT_LEAST(limits->max_lmrs, 1024);
 	CHECK_AT_LEAST(limits->max_pzs, 16);
 	CHECK_AT_LEAST(limits->max_dto_per_ep, 128);
 	CHECK_AT_LEAST(limits->max_evd_qlen, 6000);
-	CHECK_AT_LEAST(limits->max_iov_segments_per_dto, 4);
+	CHECK_AT_LEAST(limits->max_iov_segments_per_dto, segments);
 	CHECK_AT_LEAST(limits->max_iov_segments_per_rdma_read, 1);
-	CHECK_AT_LEAST(limits->max_iov_segments_per_rdma_write, 4);
+	CHECK_AT_LEAST(limits->max_iov_segments_per_rdma_write, segments);
 	CHECK_AT_LEAST(limits->max_rdma_read_per_ep_in, 4);
 	CHECK_AT_LEAST(limits->max_rdma_read_per_ep_out, 4);
 	CHECK_AT_LEAST(limits->max_message_size, 8 * MIB);
@@ -144,7 +151,7 @@ TEST(ia, provider_attributes_tell_what_works)
 	CHECK_EQ(attr.supports_multipath, DAT_FALSE);
 	CHECK_EQ(attr.ep_creator, DAT_PSP_CREATES_EP_IFASKED);
 	CHECK_EQ(attr.pz_support, DAT_PZ_UNIQUE);
-	CHECK_EQ(attr.srq_supported, DAT_TRUE);
+	CHECK_EQ(attr.srq_supported, client.limits.max_srqs > 0);
 	CHECK_AT_LEAST(attr.srq_watermarks_supported, 1);
 	CHECK_AT_LEAST(attr.srq_info_supported, 1);
 	CHECK_AT_LEAST(attr.ep_recv_info_supported, 1);
@@ -172,6 +179,27 @@ TEST(ia, named_attributes_suit_dtest)
 	CHECK_EQ(provider_attribute(&client, DAT_IB_COLL_BARRIER), NULL);
 }
 
+TEST(ia, attributes_name_the_adapter_and_its_provider)
+{
+	DAT_PROVIDER_ATTR attr;
+
+	open_bare(&client);
+	CHECK_OK(dat_ia_query(client.ia, NULL, 0, NULL, DAT_PROVIDER_FIELD_ALL, &attr));
+	if (on_tcp(&client)) {
+		CHECK_TEXT(client.limits.adapter_name, adapter);
+		CHECK_TEXT(attr.provider_name, "redapl tcp");
+	} else {
+		CHECK_TEXT(client.limits.adapter_name,
+			   provider_attribute(&client, "DAT_IB_DEVICE_NAME"));
+		CHECK_TEXT(attr.provider_name, adapter);
+	}
+	if (on_scm(&client) || on_ucm(&client))
+		CHECK(!attribute_is(&client, "DAT_IB_PROVIDER_NAME", "CMA"));
+	else
+		CHECK(attribute_is(&client, "REDAPL_PROVIDER",
+				   on_tcp(&client) ? "redapl tcp" : "redapl rdmacm"));
+}
+
 TEST(ia, software_adapters_have_the_extensions)
 {
 	open_bare(&client);
@@ -183,6 +211,7 @@ TEST(ia, software_adapters_have_the_extensions)
 	CHECK(has_feature("REDAPL_SRQ_RESIZE"));
 	CHECK_EQ(has_feature(DAT_IB_ATTR_UD), on_soft_roce(&client));
 	CHECK_AT_LEAST(client.limits.max_rmrs, 1);
+	CHECK_AT_LEAST(client.limits.max_srqs, 1);
 }
 
 TEST(ia, query_refuses_bad_masks)

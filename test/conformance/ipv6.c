@@ -8,7 +8,7 @@
 
 struct ipv4_adapter {
 	struct in_addr address;
-	bool tcp;
+	bool tcp, has_ipv6;
 };
 
 /* In a child, since the registry reads dat.conf only once. */
@@ -19,6 +19,7 @@ static void describe_adapter(struct process parent)
 	open_bare(&client);
 	found.address = client.address.v4.sin_addr;
 	found.tcp = on_tcp(&client);
+	found.has_ipv6 = !on_scm(&client) && !on_ucm(&client);
 	tell(parent, &found, sizeof(found));
 	close_side(&client);
 }
@@ -58,6 +59,8 @@ static void open_ipv6_pair(void)
 
 	hear(child, &ipv4, sizeof(ipv4));
 	join_process(child);
+	if (!ipv4.has_ipv6)
+		exclude("scm and ucm have no IPv6 addresses");
 	if (!find_ipv6_beside(ipv4.address, &address.v6.sin6_addr))
 		skip("the adapter's interface has no IPv6 address");
 	snprintf(line, sizeof(line), "six u2.0 nonthreadsafe default %s dapl.2.0 \"%s 0\" \"\"\n",

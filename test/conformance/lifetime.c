@@ -50,6 +50,34 @@ TEST(fork, living_child_keeps_no_connection_or_port_open)
 	join_process(child);
 }
 
+/* The orphan ends with the test, which holds the other end of the channel. */
+static void serve_and_leave_an_orphan(struct process test)
+{
+	char none;
+
+	open_side(&server);
+	serve_process(test);
+	if (!fork())
+		_exit((int)read(test.channel, &none, 1));
+	_exit(0);
+}
+
+TEST(fork, exit_is_noticed_though_a_child_lives_on)
+{
+	struct process child = start_process(serve_and_leave_an_orphan);
+	DAT_CONN_QUAL qualifier;
+
+	lengthen_timeouts();
+	open_side(&client);
+	if (on_ucm(&client))
+		exclude("on ucm only the QP's death tells of _exit(), and the child keeps it "
+			"alive");
+	qualifier = connect_to_process(child).qualifier;
+	expect_connection(&client, DAT_CONNECTION_EVENT_DISCONNECTED);
+	join_process(child);
+	CHECK_OK(dat_psp_create(client.ia, qualifier, client.cr_evd, 0, &client.psp));
+}
+
 /* Exits with everything open. */
 static void serve_one_message(struct process parent)
 {

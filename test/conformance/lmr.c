@@ -249,6 +249,22 @@ TEST(lmr, many_keep_their_own_keys)
 	check_remote(&parts[499], 8, 1);
 }
 
+/* As at the end of an MVAPICH2 job. Polling takes the connection from tcp's progress thread. */
+TEST(lmr, message_that_arrived_before_the_free_is_placed)
+{
+	open_connected();
+	if (!on_tcp(&client))
+		exclude("nothing shows that a device has had a message, but its completion");
+	post_recv(&server, 0, 100, 1);
+	fill(client.buffer.bytes, 100, 1);
+	for (int i = 0; i < 100; i++)
+		expect_empty(server.recv_evd);
+	post_send(&client, 0, 100, 2);
+	CHECK_OK(dat_lmr_free(server.buffer.lmr));
+	expect_receive(&server, 1, 100);
+	check_filled(server.buffer.bytes, 100, 1);
+}
+
 TEST(lmr, frees_with_a_receive_posted_which_then_fails)
 {
 	DAT_DTO_COMPLETION_EVENT_DATA dto;

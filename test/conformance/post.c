@@ -79,11 +79,7 @@ TEST(post, checks_counts_and_flags)
 		CHECK_BAD_ARG(post(kind, 5, five, 0), 2);
 		CHECK_BAD_ARG(post(kind, 1, NULL, 0), 3);
 		CHECK_ERROR(post(kind, 1, five, 0x4000), DAT_INVALID_PARAMETER);
-		CHECK_ERROR(post(kind, 1, five, DAT_COMPLETION_UNSIGNALLED_FLAG),
-			    DAT_INVALID_PARAMETER);
 	}
-	CHECK_ERROR(post(RECV, 1, five, DAT_COMPLETION_SUPPRESS_FLAG), DAT_INVALID_PARAMETER);
-	CHECK_ERROR(post(RECV, 1, five, DAT_COMPLETION_BARRIER_FENCE_FLAG), DAT_INVALID_PARAMETER);
 	CHECK_BAD_ARG(dat_ep_post_rdma_write(client.ep, 1, five, COOKIE(0), NULL, 0), 5);
 	CHECK_BAD_ARG(dat_ep_post_rdma_read(client.ep, 1, five, COOKIE(0), NULL, 0), 5);
 	CHECK_ERROR(dat_ep_post_rdma_write(client.ep, 2, five, COOKIE(0),
@@ -217,11 +213,10 @@ static void start_solicited_wait(void)
 TEST(flags, solicited_wait_sleeps_until_a_solicited_send)
 {
 	start_solicited_wait();
-	if (on_fabric("iWARP")) {
+	if (on_soft_iwarp(&client)) {
 		close_pair();
 		join_waiter(&waiter);
-		exclude("on iWARP every receive wakes a sleeper: Soft-iWARP cannot tell them "
-			"apart");
+		exclude("on Soft-iWARP every receive wakes a sleeper");
 	}
 	post_send(&client, 0, 8, 1);
 	expect_request(&client, 1, 8);
@@ -237,6 +232,85 @@ TEST(flags, solicited_wait_wakes_for_a_flush)
 	disconnect_sides(&client, &server, DAT_CLOSE_ABRUPT_FLAG);
 	CHECK_EQ(waiter_s_cookie(), 1);
 	CHECK_EQ(waiter.event.event_data.dto_completion_event_data.status, DAT_DTO_ERR_FLUSHED);
+}
+
+/* The EVD may also take the server's requests, and the receives may come from an SRQ. */
+static void check_only_solicited_triggers(bool shares_evd, bool uses_srq)
+{
+	DAT_SRQ_HANDLE srq = NULL;
+	DAT_CNO_HANDLE cno;
+	DAT_COUNT held;
+
+	open_pair();
+	if (on_soft_iwarp(&client))
+		exclude("on Soft-iWARP every receive notifies");
+	if (shares_evd)
+		server.request_evd = server.recv_evd;
+	use_completion_flags(&server, DAT_COMPLETION_SOLICITED_WAIT_FLAG,
+			     DAT_COMPLETION_DEFAULT_FLAG);
+	if (uses_srq)
+		use_srq(&server, srq = new_srq(&server, 4));
+	cno = new_cno(&server);
+	CHECK_OK(dat_evd_modify_cno(server.recv_evd, cno));
+	connect_sides(&client, &server);
+	for (int round = 0; round < 3; round++) {
+		for (int n = 1; n <= 2; n++)
+			CHECK_OK(srq ? dat_srq_post_recv(srq, 1, LOCAL(server.buffer, 0, 8),
+							 COOKIE(n))
+				     : try_recv(&server, 0, 8, n, 0));
+		start_cno_waiter(&waiter, cno);
+		post_send(&client, 0, 8, 1);
+		expect_request(&client, 1, 8);
+		/* Nor may it trigger when a query comes upon it. */
+		if (round)
+			CHECK_OK(dat_ep_recv_query(server.ep, &held, NULL));
+		expect_still_waiting(&waiter);
+		CHECK_OK(try_send(&client, 0, 8, 2, DAT_COMPLETION_SOLICITED_WAIT_FLAG));
+		CHECK_OK(join_waiter(&waiter));
+		expect_receive(&server, 1, 8);
+		expect_receive(&server, 2, 8);
+		expect_request(&client, 2, 8);
+	}
+	if (!shares_evd)
+		return;
+	start_cno_waiter(&waiter, cno);
+	post_write(&server, &client.buffer, 0, 8, 3);
+	CHECK_OK(join_waiter(&waiter));
+	expect_request(&server, 3, 8);
+}
+
+TEST(flags, unsolicited_receive_triggers_no_cno)
+{
+	check_only_solicited_triggers(false, false);
+}
+
+TEST(flags, unsolicited_receive_triggers_no_cno_where_requests_do)
+{
+	check_only_solicited_triggers(true, false);
+}
+
+TEST(flags, unsolicited_receive_from_an_srq_triggers_no_cno)
+{
+	check_only_solicited_triggers(false, true);
+}
+
+TEST(flags, unsolicited_receive_wakes_no_waiter_where_requests_do)
+{
+	open_pair();
+	if (on_soft_iwarp(&client))
+		exclude("on Soft-iWARP every receive notifies");
+	server.request_evd = server.recv_evd;
+	use_completion_flags(&server, DAT_COMPLETION_SOLICITED_WAIT_FLAG,
+			     DAT_COMPLETION_DEFAULT_FLAG);
+	connect_sides(&client, &server);
+	post_recv(&server, 0, 8, 1);
+	start_waiter(&waiter, server.recv_evd, 1);
+	post_send(&client, 0, 8, 1);
+	expect_request(&client, 1, 8);
+	expect_still_waiting(&waiter);
+	post_write(&server, &client.buffer, 0, 8, 2);
+	CHECK_OK(join_waiter(&waiter));
+	CHECK_EQ(waiter.more, 1);
 }
 
 TEST(flags, fence_waits_for_the_read_before_it)

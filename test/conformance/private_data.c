@@ -1,5 +1,6 @@
 /* The consumer's data in connects, accepts and rejects. */
 #include <string.h>
+#include <unistd.h>
 
 #include "test/conformance/conformance.h"
 
@@ -97,11 +98,12 @@ TEST(private_data, zeros_keep_their_length)
 
 TEST(private_data, bad_sizes_are_refused_and_change_nothing)
 {
-	static const int sizes[] = { -1, PRIVATE_DATA_MAX + 1, sizeof(data) };
+	int sizes[] = { -1, 0, sizeof(data) };
 	struct side idle;
 	DAT_CR_HANDLE cr;
 
 	open_pair();
+	sizes[1] = PRIVATE_DATA_MAX + 1;
 	idle = sibling(&client);
 	cr = request_with(8);
 	for (int i = 0; i < COUNT_OF(sizes); i++) {
@@ -156,13 +158,13 @@ TEST(private_data, long_requests_at_once_are_not_mixed_up)
 
 		CHECK_OK(try_connect(&active, &server, 0, size, pattern(size, size)));
 	}
-	for (int i = 0; i < 12; i++) {
+	for (int size = 53; size <= PRIVATE_DATA_MAX; size++) {
 		DAT_CR_PARAM param = query_cr(expect_cr(&server));
 
 		check_filled(param.private_data, param.private_data_size, param.private_data_size);
 		seen |= 1U << (param.private_data_size - 53);
 	}
-	CHECK_EQ(seen, 0xfff);
+	CHECK_EQ(seen, (1U << (PRIVATE_DATA_MAX - 52)) - 1);
 }
 
 TEST(private_data, long_request_to_no_listener_is_a_non_peer_reject)
@@ -174,6 +176,42 @@ TEST(private_data, long_request_to_no_listener_is_a_non_peer_reject)
 		expect_answer(DAT_CONNECTION_EVENT_NON_PEER_REJECTED, 0, 0);
 		CHECK_OK(dat_ep_reset(client.ep));
 	}
+}
+
+/* On rdmacm, the delays put the start of listening before, between and after a request's legs. */
+TEST(private_data, keeps_its_length_if_the_listener_starts_late)
+{
+	int arrived = 0;
+
+	open_pair();
+	server.qualifier = free_qualifier(&server);
+	for (int round = 0; round <= 60; round++) {
+		int size = 53 + round % 3;
+		DAT_EVENT event;
+
+		/* On one host, scm has its refusal before the call returns. */
+		if (round < 60)
+			CHECK_OK(try_connect(&client, &server, 0, size, pattern(size, size)));
+		usleep(round * 100);
+		CHECK_OK(
+			dat_psp_create(server.ia, server.qualifier, server.cr_evd, 0, &server.psp));
+		if (round == 60)
+			CHECK_OK(try_connect(&client, &server, 0, size, pattern(size, size)));
+		while (dat_evd_wait(client.connect_evd, 1000, 1, &event, &(DAT_COUNT){ 0 })) {
+			DAT_CR_HANDLE cr;
+
+			if (!count_events(server.cr_evd))
+				continue;
+			cr = expect_cr(&server);
+			CHECK_EQ(query_cr(cr).private_data_size, size);
+			check_filled(query_cr(cr).private_data, size, size);
+			CHECK_OK(dat_cr_reject(cr, 0, NULL));
+			arrived++;
+		}
+		CHECK_OK(dat_psp_free(server.psp));
+		CHECK_OK(dat_ep_reset(client.ep));
+	}
+	CHECK_AT_LEAST(arrived, 1);
 }
 
 TEST(private_data, long_request_can_be_aborted_at_once)

@@ -101,9 +101,9 @@ TEST(registry, open_query_needs_no_open_adapter)
 
 	CHECK_OK(dat_ib_open_query(adapter, &handle, DAT_IA_FIELD_ALL, &attr,
 				   DAT_PROVIDER_FIELD_ALL, &provider));
-	CHECK_TEXT(attr.adapter_name, adapter);
-	CHECK_EQ(provider.max_private_data_size, PRIVATE_DATA_MAX);
 	open_bare(&client);
+	CHECK_EQ(provider.max_private_data_size, PRIVATE_DATA_MAX);
+	CHECK_TEXT(attr.adapter_name, client.limits.adapter_name);
 	check_same_host(attr.ia_address_ptr, &client.address);
 	CHECK_OK(dat_ib_close_query(handle));
 	CHECK_ERROR(dat_ib_close_query(handle), DAT_INVALID_HANDLE);

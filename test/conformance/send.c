@@ -80,6 +80,8 @@ static void gather_and_scatter(uint32_t unit)
 TEST(send, gathers_and_scatters_lists_copied_at_the_post)
 {
 	open_connected();
+	if (client.limits.max_iov_segments_per_dto < 4)
+		exclude("the adapter takes fewer than four segments");
 	gather_and_scatter(3);
 	gather_and_scatter(4001);
 }

@@ -1,4 +1,6 @@
 /* Service points: public, reserved and common. */
+#include <unistd.h>
+
 #include "test/conformance/conformance.h"
 
 static DAT_RETURN try_psp(struct side *side, DAT_CONN_QUAL qualifier, DAT_PSP_FLAGS flags)
@@ -78,13 +80,19 @@ TEST(psp, refused_create_leaves_nothing)
 	dismantle_side(&server);
 }
 
+/* On ucm each process has qualifiers of its own. */
+static DAT_RETURN in_another_process(void)
+{
+	return on_ucm(&client) ? DAT_SUCCESS : DAT_CONN_QUAL_IN_USE;
+}
+
 static void claim_the_same_qualifier(struct process parent)
 {
 	DAT_CONN_QUAL taken;
 
 	open_side(&client);
 	hear(parent, &taken, sizeof(taken));
-	CHECK_RETURN(try_psp(&client, taken, DAT_PSP_CONSUMER_FLAG), DAT_CONN_QUAL_IN_USE);
+	CHECK_RETURN(try_psp(&client, taken, DAT_PSP_CONSUMER_FLAG), in_another_process());
 	dismantle_side(&client);
 }
 
@@ -115,10 +123,85 @@ TEST(psp, large_qualifier_is_reported_whole_and_folded_as_ofa_does)
 			qualifier++;
 		accept_connection(request_at(server.psp), &client, &server);
 		CHECK_EQ(query_ep(client.ep).remote_port_qual, qualifier);
-		CHECK_RETURN(try_psp(&client, qualifier % 32001 + 33534, 0), DAT_CONN_QUAL_IN_USE);
+		CHECK_RETURN(try_psp(&client, small_twin(qualifier), 0), DAT_CONN_QUAL_IN_USE);
 		client.ep = new_ep(&client, NULL);
 		server.ep = new_ep(&server, NULL);
 	}
+}
+
+/* On rdmacm each of these sizes has a framing of its own. */
+static const int request_sizes[] = { 0, 44, 45, 52, 53, 64 };
+
+static void request_with_each_size(DAT_CONN_QUAL qualifier)
+{
+	struct side target = server;
+	uint8_t data[64];
+
+	target.qualifier = qualifier;
+	for (int i = 0; i < COUNT_OF(request_sizes); i++) {
+		struct side active = sibling(&client), passive = sibling(&server);
+		int size = request_sizes[i];
+		DAT_CR_HANDLE cr;
+
+		fill(data, size, size);
+		CHECK_OK(try_connect(&active, &target, DAT_TIMEOUT_INFINITE, size, data));
+		if (qualifier != server.qualifier) {
+			expect_connection(&active, DAT_CONNECTION_EVENT_NON_PEER_REJECTED);
+			expect_empty(server.cr_evd);
+			continue;
+		}
+		cr = expect_cr(&server);
+		CHECK_EQ(query_cr(cr).private_data_size, size);
+		check_filled(query_cr(cr).private_data, size, size);
+		accept_connection(cr, &active, &passive);
+	}
+}
+
+TEST(psp, takes_no_request_for_another_qualifier_of_its_port)
+{
+	DAT_CONN_QUAL large = 201030, port;
+
+	open_pair();
+	while (try_psp(&server, large, 0) == DAT_CONN_QUAL_IN_USE)
+		large++;
+	port = small_twin(large);
+	request_with_each_size(large_twin(large));
+	request_with_each_size(port);
+	request_with_each_size(large);
+	CHECK_OK(dat_psp_free(server.psp));
+	CHECK_OK(try_psp(&server, port, 0));
+	request_with_each_size(large);
+}
+
+static void listen_with_privilege(struct process other)
+{
+	open_pair();
+	CHECK_OK(try_psp(&server, 7, 0));
+	request_with_each_size(7);
+	meet(other);
+	meet(other);
+}
+
+/* As a process id in a container is. */
+TEST(psp, qualifier_below_1024_needs_no_privilege)
+{
+	struct process rival = start_process(listen_with_privilege);
+
+	drop_right_to_low_ports();
+	open_pair();
+	CHECK_OK(try_psp(&server, 1023, 0));
+	CHECK_RETURN(try_psp(&client, 1023, 0), DAT_CONN_QUAL_IN_USE);
+	request_with_each_size(1023);
+	request_with_each_size(65535);
+	/* On scm, only these come to a privileged port, and the second to port 0. */
+	for (int i = 0; i < 2; i++) {
+		CHECK_OK(try_psp(&server, i ? 64536 : 23, 0));
+		request_with_each_size(server.qualifier);
+	}
+	meet(rival);
+	CHECK_RETURN(try_psp(&client, 7, 0), in_another_process());
+	meet(rival);
+	join_process(rival);
 }
 
 TEST(psp, free_stops_listening_and_keeps_connections_and_requests)
@@ -234,6 +317,46 @@ TEST(rsp, refused_create_leaves_the_endpoint_alone)
 	dismantle_side(&server);
 }
 
+enum {
+	RACING_RECEIVES = 1000
+};
+
+static atomic_int receives_posted;
+
+static void post_racing_receives(void *unused)
+{
+	(void)unused;
+	for (; receives_posted < RACING_RECEIVES; receives_posted++)
+		post_recv(&server, 0, 8, receives_posted);
+}
+
+TEST(rsp, accept_with_null_keeps_the_order_of_another_thread_s_receives)
+{
+	struct thread poster;
+	DAT_CR_HANDLE cr;
+
+	open_pair();
+	if (server.limits.max_dto_per_ep < RACING_RECEIVES)
+		exclude("the adapter's queues are shallower");
+	server.recv_evd = new_evd(&server, RACING_RECEIVES, DAT_EVD_DTO_FLAG);
+	deepen_ep(&server, RACING_RECEIVES);
+	server.qualifier = free_qualifier(&server);
+	CHECK_OK(
+		dat_rsp_create(server.ia, server.qualifier, server.ep, server.cr_evd, &server.psp));
+	cr = request_connection(&client, &server);
+	start_thread(&poster, post_racing_receives, NULL);
+	while (!receives_posted)
+		continue;
+	CHECK_OK(dat_cr_accept(cr, DAT_HANDLE_NULL, 0, NULL));
+	join_thread(&poster);
+	expect_connection(&client, DAT_CONNECTION_EVENT_ESTABLISHED);
+	for (int i = 0; i < RACING_RECEIVES; i++) {
+		post_send(&client, 0, 8, i);
+		expect_request(&client, i, 8);
+		expect_receive(&server, i, 8);
+	}
+}
+
 TEST(rsp, takes_one_request_and_accepts_with_null)
 {
 	DAT_RSP_HANDLE rsp = open_with_rsp();
@@ -288,6 +411,7 @@ TEST(csp, listens_on_the_port_of_its_address)
 	DAT_CR_HANDLE cr;
 
 	open_pair();
+	need_ipv4_address();
 	server.qualifier = free_qualifier(&server);
 	CHECK_OK(try_csp(comm, server.address, &csp));
 	CHECK_OK(dat_csp_query(csp, DAT_CSP_FIELD_ALL, &param));
@@ -298,7 +422,8 @@ TEST(csp, listens_on_the_port_of_its_address)
 	address.v4 = *(struct sockaddr_in *)param.address_ptr;
 	CHECK_EQ(ntohs(address.v4.sin_port), server.qualifier);
 
-	CHECK_BAD_ARG(dat_ep_common_connect(client.ep, &address.any, 0, 65, client.buffer.bytes),
+	CHECK_BAD_ARG(dat_ep_common_connect(client.ep, &address.any, 0, PRIVATE_DATA_MAX + 1,
+					    client.buffer.bytes),
 		      4);
 	CHECK_OK(dat_ep_common_connect(client.ep, &address.any, DAT_TIMEOUT_INFINITE, 3, "abc"));
 	cr = expect_arrival(csp).cr_handle;
@@ -316,7 +441,8 @@ TEST(csp, refuses_other_protocols_and_taken_ports)
 	union ia_address foreign;
 	DAT_CSP_HANDLE csp;
 
-	open_side(&server);
+	open_pair();
+	need_ipv4_address();
 	start_listening(&server);
 	CHECK_ERROR(try_csp((DAT_COMM){ AF_INET6, SOCK_STREAM, 0 }, server.address, &csp),
 		    DAT_COMM_NOT_SUPPORTED);
@@ -332,4 +458,21 @@ TEST(csp, refuses_other_protocols_and_taken_ports)
 	CHECK_ERROR(dat_ep_common_connect(server.ep, &foreign.any, 0, 0, NULL),
 		    DAT_INVALID_ADDRESS);
 	dismantle_side(&server);
+}
+
+TEST(csp, is_offered_where_an_ia_address_is_a_socket_s)
+{
+	DAT_CSP_HANDLE csp;
+
+	open_side(&server);
+	server.qualifier = free_qualifier(&server);
+	if (!on_ucm(&server)) {
+		CHECK_OK(try_csp((DAT_COMM){ server.address.any.sa_family, SOCK_STREAM, 0 },
+				 server.address, &csp));
+		return;
+	}
+	CHECK_ERROR(try_csp((DAT_COMM){ AF_INET6, SOCK_STREAM, 0 }, server.address, &csp),
+		    DAT_COMM_NOT_SUPPORTED);
+	CHECK_ERROR(dat_ep_common_connect(server.ep, &server.address.any, 0, 0, NULL),
+		    DAT_MODEL_NOT_SUPPORTED);
 }

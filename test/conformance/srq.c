@@ -80,10 +80,15 @@ TEST(srq, create_refuses_bad_attributes)
 		{ -1, 1, 0 },
 		{ server.limits.max_recv_per_srq + 1, 1, 0 },
 		{ 4, 0, 0 },
-		{ 4, server.limits.max_iov_segments_per_dto + 1, 0 },
+		{ 4, beyond(&server, server.limits.max_iov_segments_per_dto), 0 },
 		{ 4, 1, 5 },
 	};
 
+	if (!server.limits.max_srqs) {
+		CHECK_ERROR(dat_srq_create(server.ia, server.pz, &(DAT_SRQ_ATTR){ 4, 1, 0 }, &made),
+			    DAT_MODEL_NOT_SUPPORTED);
+		exclude("the adapter lacks SRQs");
+	}
 	for (int i = 0; i < COUNT_OF(bad); i++)
 		CHECK_BAD_ARG(dat_srq_create(server.ia, server.pz, &bad[i], &made), 3);
 	CHECK_BAD_ARG(dat_srq_create(server.ia, server.pz, NULL, &made), 3);
@@ -291,6 +296,19 @@ TEST(watermark, hard_breaks_the_connection)
 	expect_connection(&server, DAT_CONNECTION_EVENT_BROKEN);
 	expect_ep_broken(server.ep);
 	expect_connection_end(&client);
+}
+
+TEST(watermark, event_is_there_when_the_post_returns)
+{
+	DAT_EVENT event;
+
+	open_connected();
+	for (int held = 0; held < 10; held++) {
+		CHECK_OK(dat_ep_set_watermark(server.ep, held, DAT_WATERMARK_INFINITE));
+		post_recv(&server, 0, 8, held);
+		CHECK_OK(dat_evd_dequeue(server.async_evd, &event));
+		CHECK_EQ(event.event_number, WATERMARK_EVENT);
+	}
 }
 
 TEST(watermark, counts_an_endpoint_s_own_receives)

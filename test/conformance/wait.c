@@ -1,5 +1,6 @@
 /* dat_evd_wait(): thresholds, timeouts, and everything that ends a wait. */
 #include <signal.h>
+#include <sys/param.h>
 
 #include "test/conformance/conformance.h"
 
@@ -98,19 +99,6 @@ TEST(wait, threshold_counts_completions)
 	CHECK_EQ(waiter.more, 2);
 }
 
-TEST(wait, threshold_is_one_where_notification_is_controlled)
-{
-	open_side(&client);
-	use_completion_flags(&client, DAT_COMPLETION_SOLICITED_WAIT_FLAG,
-			     DAT_COMPLETION_UNSIGNALLED_FLAG);
-	CHECK_ERROR(dat_evd_wait(client.recv_evd, 0, 2, &event, &more), DAT_INVALID_STATE);
-	CHECK_ERROR(dat_evd_wait(client.request_evd, 0, 2, &event, &more), DAT_INVALID_STATE);
-	use_completion_flags(&client, DAT_COMPLETION_EVD_THRESHOLD_FLAG,
-			     DAT_COMPLETION_EVD_THRESHOLD_FLAG);
-	CHECK_RETURN(dat_evd_wait(client.recv_evd, 0, 2, &event, &more), DAT_TIMEOUT_EXPIRED);
-	CHECK_RETURN(dat_evd_wait(client.request_evd, 0, 2, &event, &more), DAT_TIMEOUT_EXPIRED);
-}
-
 TEST(wait, has_the_evd_to_itself)
 {
 	open_with_evd(DAT_EVD_DTO_FLAG);
@@ -128,7 +116,7 @@ TEST(wait, sees_an_endpoint_that_joins_later)
 	open_pair();
 	server.recv_evd = new_evd(&server, 4, DAT_EVD_DTO_FLAG);
 	start_waiter(&waiter, server.recv_evd, 1);
-	deepen_ep(&server, 1000);
+	deepen_ep(&server, MIN(1000, server.limits.max_dto_per_ep));
 	connect_sides(&client, &server);
 	CHECK_OK(dat_evd_resize(server.recv_evd, 2000));
 	post_recv(&server, 0, 8, 1);
@@ -197,17 +185,23 @@ static void ignore(int number)
 	(void)number;
 }
 
-TEST(wait, signal_interrupts_it)
+TEST(wait, goes_on_after_a_signal_until_its_event_comes)
 {
+	DAT_CNO_HANDLE cno;
+
 	CHECK_EQ(sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = ignore }, NULL), 0);
 	open_with_evd(DAT_EVD_DTO_FLAG);
-	start_waiter(&waiter, evd, 1);
-	CHECK_EQ(pthread_kill(waiter.thread.id, SIGUSR1), 0);
-	CHECK_ERROR(join_waiter(&waiter), DAT_INTERRUPTED_CALL);
-
-	start_cno_waiter(&waiter, new_cno(&client));
-	CHECK_EQ(pthread_kill(waiter.thread.id, SIGUSR1), 0);
-	CHECK_ERROR(join_waiter(&waiter), DAT_INTERRUPTED_CALL);
-	post_software_event(evd, 1);
-	expect_software_event(evd, 1);
+	cno = new_cno(&client);
+	CHECK_OK(dat_evd_modify_cno(evd, cno));
+	for (int on_cno = 0; on_cno < 2; on_cno++) {
+		if (on_cno)
+			start_cno_waiter(&waiter, cno);
+		else
+			start_waiter(&waiter, evd, 1);
+		CHECK_EQ(pthread_kill(waiter.thread.id, SIGUSR1), 0);
+		expect_still_waiting(&waiter);
+		post_software_event(evd, 1);
+		CHECK_OK(join_waiter(&waiter));
+	}
+	CHECK_EQ(waiter.ready, evd);
 }

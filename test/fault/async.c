@@ -47,6 +47,7 @@ TEST(async, qp_errors_name_the_endpoint)
 
 	open_for_injection();
 	connect_bystanders();
+	replace_ep(&server, NULL); /* so that its QP is the newest */
 	for (int i = 0; i < COUNT_OF(errors); i++) {
 		connect_sides(&client, &server);
 		post_recv(&server, 0, 8, 1);
@@ -70,8 +71,8 @@ TEST(async, cq_error_names_the_evd)
 	connect_bystanders();
 	cr = request_connection(&client, &server);
 	server.request_evd = server.recv_evd = new_evd(&server, 8, DAT_EVD_DTO_FLAG);
-	replace_ep(&server, NULL);
 	quirks.cqs_overflow = true;
+	replace_ep(&server, NULL);
 	accept_connection(cr, &client, &server);
 	for (int n = 0; n < 16; n++)
 		post_recv(&server, 0, 8, n);
@@ -87,6 +88,48 @@ TEST(async, cq_error_names_the_evd)
 	expect_empty(server.recv_evd);
 	expect_empty(client.async_evd);
 	check_connected(&bystander, &bystanders_peer);
+}
+
+TEST(async, failed_poll_is_an_error_and_ends_the_connections_that_it_served)
+{
+	DAT_EVENT event;
+	DAT_COUNT more;
+
+	open_connected();
+	quirks.polls_fail = true;
+	for (int i = 0; i < 2; i++) {
+		CHECK_ERROR(dat_evd_dequeue(server.recv_evd, &event), DAT_INTERNAL_ERROR);
+		CHECK_ERROR(dat_evd_wait(server.recv_evd, i ? DAT_TIMEOUT_INFINITE : 0, 1, &event,
+					 &more),
+			    DAT_INTERNAL_ERROR);
+	}
+	/* Every CQ fails, so any other that was polled first has its event too. */
+	while ((event = expect_event(server.async_evd, DAT_ASYNC_ERROR_EVD_OVERFLOW))
+		       .event_data.asynch_error_event_data.dat_handle != server.recv_evd)
+		continue;
+	CHECK_EQ(event.event_data.asynch_error_event_data.reason, DAT_EVD_OTHER_ERROR);
+	expect_connection(&server, DAT_CONNECTION_EVENT_BROKEN);
+	expect_connection_end(&client);
+
+	quirks.polls_fail = false;
+	expect_empty(server.recv_evd);
+	CHECK_OK(dat_ep_reset(client.ep));
+	CHECK_OK(dat_ep_reset(server.ep));
+	connect_sides(&client, &server);
+	check_connected(&client, &server);
+}
+
+TEST(async, failed_poll_wakes_a_waiter_and_flushes_what_it_may_have_lost)
+{
+	struct waiter waiter;
+
+	open_connected();
+	post_recv(&server, 0, 8, 1);
+	start_waiter(&waiter, server.recv_evd, 2);
+	quirks.polls_fail = true;
+	CHECK_ERROR(join_waiter(&waiter), DAT_INTERNAL_ERROR);
+	expect_connection_end(&server);
+	expect_status(server.recv_evd, 1, DAT_DTO_ERR_FLUSHED);
 }
 
 TEST(async, srq_error_names_the_srq)

@@ -3,7 +3,7 @@
 
 #include <malloc.h>
 
-#include "dapl/object.h"
+#include "dapl/object/object.h"
 #include "test/fault/interposer/interposer.h"
 #include "test/fixture/fixture.h"
 
@@ -23,7 +23,30 @@ static const char *const names[HOLDINGS] = {
 	[HELD_CM_EVENT] = "unacknowledged events",
 };
 
-/* Freed handles stay in pools. They are the blocks that begin as @sample does. */
+static void check_pooled(const struct object *object)
+{
+	if (object->type != OBJECT_FREED || object->pins)
+		fail("a handle of type %d never went back to its pool", object->pool_type);
+}
+
+static void check_arena(const struct arena *arena)
+{
+	for (const struct chunk *chunk = arena->newest; chunk; chunk = chunk->older) {
+		for (size_t at = 0; at < sizeof(chunk->objects);) {
+			const struct object *object = (const void *)(chunk->objects + at);
+			const struct record *record = record_of(object);
+
+			if (!record->size)
+				break;
+			check_pooled(object);
+			CHECK_EQ(record->kind, RECORD_FREE);
+			CHECK_EQ(record->sleepers, 0);
+			at += record->size;
+		}
+	}
+}
+
+/* Freed handles stay in pools. They are the blocks that begin as @sample does. So do groups. */
 static int count_pooled_handles(const struct object *sample)
 {
 	struct object *block;
@@ -33,10 +56,13 @@ static int count_pooled_handles(const struct object *sample)
 		if (malloc_usable_size(block) < sizeof(*block) ||
 		    block->provider != sample->provider)
 			continue;
-		if (block->type != OBJECT_FREED || block->pins)
-			fail("a handle of type %d never went back to its pool", block->pool_type);
+		check_pooled(block);
 		count++;
 	}
+	check_arena(&sample->device->arena);
+	for (struct group *group = sample->device->control.all; group; group = group->next, count++)
+		if (group->size || group->poller)
+			fail("a group still has members or a poller");
 	return count;
 }
 
@@ -46,6 +72,7 @@ struct residue measure_residue(void)
 	for (int kind = HELD_BLOCK + 1; kind < HOLDINGS; kind++)
 		if (count_held(kind))
 			fail("%s left: %d", names[kind], count_held(kind));
+	CHECK_EQ(count_rings(), 0);
 	return (struct residue){ count_held(HELD_BLOCK) - count_pooled_handles(client.async_evd),
 				 count_descriptors() };
 }

@@ -58,7 +58,7 @@ TEST(refusal, each_reject_reason_is_logged_in_words)
 		"another port",
 		"MTU",
 		"RDMA reads",
-		"backlog is full",
+		"no room for the request",
 		"receiver-not-ready",
 		"duplicate",
 		"version",

@@ -40,6 +40,12 @@ TEST(failing, first_open_of_a_built_in_name)
 	sweep_first_open("");
 }
 
+static void ignore_event(void *data, DAT_EVD_HANDLE evd)
+{
+	(void)data;
+	(void)evd;
+}
+
 static void make_objects(void)
 {
 	DAT_LMR_HANDLE lmrs[20];
@@ -53,6 +59,7 @@ static void make_objects(void)
 	enter_stage(PREPARING);
 	PERSIST(dat_cno_fd_create(client.ia, &fd, &cno));
 	PERSIST(dat_evd_create(client.ia, 4, cno, DAT_EVD_SOFTWARE_FLAG, &evd));
+	PERSIST(dat_cno_modify_agent(cno, (DAT_OS_WAIT_PROXY_AGENT){ NULL, ignore_event }));
 	PERSIST(dat_evd_resize(evd, 1000));
 	PERSIST(try_software_event(evd, 7));
 	expect_software_event(evd, 7);
@@ -303,9 +310,13 @@ static bool leave_work_posted(void)
 /* A region that the device refuses to deregister is beyond the help of a close. */
 TEST(failing, abrupt_close_with_work_posted)
 {
+	/* With shared memory no socket lingers, and a close has little that can fail. */
+	bool shares_memory = strcmp(adapter, "tcp-lo") == 0 && !getenv("DAPL_TCP_SHM");
+
 	conversation = (struct conversation){ SHORT_DATA, .work = leave_work_posted,
 					      .stays_connected = true };
-	sweep((struct sweep){ talk, CLOSING, .floor = 8, .spared = "ibv_dereg_mr" });
+	sweep((struct sweep){ talk, CLOSING, .floor = shares_memory ? 1 : 8,
+			      .spared = "ibv_dereg_mr" });
 }
 
 static DAT_SRQ_HANDLE srq;
@@ -402,12 +413,15 @@ TEST(failing, windows)
 	sweep_talk(WORKING, 14, (struct conversation){ SHORT_DATA, .work = use_windows });
 }
 
-/* Returns once the client has its answer. */
+/* Returns once the request and each accept have their outcomes: true if each side has an address.
+ */
 static bool look_up(DAT_IB_ADDR_HANDLE addresses[2])
 {
+	bool found[2] = { false, false };
+
 	make_listener(DAT_PSP_CONSUMER_FLAG);
 	PERSIST(try_connect(&client, &server, DAT_TIMEOUT_INFINITE, 0, NULL));
-	for (;;) {
+	for (int awaited = 1; awaited;) {
 		DAT_EVENT event = take_event();
 		DAT_IB_EXTENSION_EVENT_DATA details;
 
@@ -415,15 +429,18 @@ static bool look_up(DAT_IB_ADDR_HANDLE addresses[2])
 		if (event.event_number == (unsigned)DAT_IB_UD_CONNECTION_REQUEST_EVENT) {
 			PERSIST(dat_cr_accept(event.event_data.cr_arrival_event_data.cr_handle,
 					      server.ep, 0, NULL));
-		} else if (event.event_number == (unsigned)DAT_IB_UD_CONNECTION_EVENT_ESTABLISHED) {
+			awaited++;
+			continue;
+		}
+		awaited--;
+		if (event.event_number == (unsigned)DAT_IB_UD_CONNECTION_EVENT_ESTABLISHED) {
 			addresses[details.type == DAT_IB_UD_PASSIVE_REMOTE_AH] = details.remote_ah;
-			if (details.type == DAT_IB_UD_REMOTE_AH)
-				return true;
+			found[details.type == DAT_IB_UD_PASSIVE_REMOTE_AH] = true;
 		} else {
 			CHECK_EQ(event.event_number, DAT_IB_UD_CONNECTION_ERROR_EVENT);
-			return false;
 		}
 	}
+	return found[0] && found[1];
 }
 
 static void pass_datagram(const struct side *from, const struct side *to,
@@ -459,7 +476,11 @@ static void exchange_datagrams(void)
 	close_session();
 }
 
+/* A failed poll ends both endpoints, which the scenarios with connections cover. */
 TEST(rdma_failing, datagrams)
 {
-	sweep((struct sweep){ .scenario = exchange_datagrams, .stages = WORKING, .floor = 50 });
+	sweep((struct sweep){ .scenario = exchange_datagrams,
+			      .stages = WORKING,
+			      .floor = 42,
+			      .spared = "poll_cq" });
 }

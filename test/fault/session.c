@@ -38,7 +38,9 @@ void open_session(size_t buffer_size)
 	enter_stage(OPENING);
 	PERSIST(dat_ia_open((char *)adapter, SIDE_EVD_LENGTH, &client.async_evd, &client.ia));
 	PERSIST(dat_ia_query(client.ia, NULL, DAT_IA_FIELD_ALL, &client.limits, 0, NULL));
-	memcpy(&client.address, client.limits.ia_address_ptr, sizeof(client.address.v4));
+	memcpy(&client.address, client.limits.ia_address_ptr,
+	       client.limits.ia_address_ptr->sa_family == AF_INET ? sizeof(client.address.v4)
+								  : sizeof(client.address));
 	PERSIST(dat_pz_create(client.ia, &client.pz));
 	PERSIST(dat_evd_create(client.ia, SIDE_EVD_LENGTH, NULL,
 			       DAT_EVD_CR_FLAG | DAT_EVD_CONNECTION_FLAG | DAT_EVD_DTO_FLAG |
@@ -205,8 +207,14 @@ static bool connect_ends(const struct conversation *conversation, unsigned attem
 /* Each side must learn of the end by itself. */
 static void await_both_ends(void)
 {
-	while (!active.last_event || (passive.begun && !passive.last_event))
-		take_event();
+	while (!active.last_event || (passive.begun && !passive.last_event)) {
+		DAT_EVENT event = take_event();
+
+		/* An scm requester dials again if it has had no answer. */
+		if (event.event_number == DAT_CONNECTION_REQUEST_EVENT)
+			PERSIST(dat_cr_reject(event.event_data.cr_arrival_event_data.cr_handle, 0,
+					      NULL));
+	}
 	await_operations();
 	CHECK(operations[early_receive].completed);
 }

@@ -53,7 +53,10 @@ bool must_repeat(const char *what, DAT_RETURN status)
 		check_return(what, status, DAT_SUCCESS, ~0U);
 		return false;
 	}
-	check_return(what, status, DAT_CLASS_ERROR | DAT_INSUFFICIENT_RESOURCES,
+	check_return(what, status,
+		     DAT_CLASS_ERROR |
+			     (strcmp(target->function, "poll_cq") ? DAT_INSUFFICIENT_RESOURCES
+								  : DAT_INTERNAL_ERROR),
 		     ~(DAT_RETURN)DAT_SUBTYPE_MASK);
 	note_setback(what);
 	repeated = true;
@@ -108,6 +111,10 @@ static int turns_of(const struct call_site *site)
 	int most = plan.turns ? plan.turns : site->calls;
 
 	if (plan.spared && !strcmp(site->function, plan.spared))
+		return 0;
+	/* ucm's own region is freed only by a close, which cannot refuse in turn. */
+	if (!strcmp(site->function, "ibv_dereg_mr") && strstr(site->library, "ucm") &&
+	    plan.stages & CLOSING)
 		return 0;
 	for (int i = 0; i < COUNT_OF(repetitive); i++)
 		if (!strcmp(site->function, repetitive[i]))
@@ -170,7 +177,8 @@ void start_tally(void)
 void print_tally(void)
 {
 	if (tally->points)
-		printf("%s: %d failure points at %d call sites; %d gave an error or an event, and "
+		printf("# %s: %d failure points at %d call sites; %d gave an error or an event, "
+		       "and "
 		       "the work went on past %d; %d planned sites never struck (--verbose names "
 		       "them)\n",
 		       adapter, tally->points, tally->sites.count, tally->reported,

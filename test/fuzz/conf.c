@@ -63,7 +63,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		REQUIRE(line->number > last_number && line->number <= size);
 		last_number = line->number;
 		if (line->fault)
-			REQUIRE(strchr(conf_fault_text(line->fault), ':'));
+			REQUIRE(strchr(line->fault, ':'));
 		else
 			check_entry(line);
 	}

@@ -1,5 +1,5 @@
 /* Fuzzes the hello and its framings: the input is decoded as each, and then carried in each. */
-#include "providers/rdmacm/framing.h"
+#include "providers/verbs/cma/framing.h"
 #include "test/fuzz/target.h"
 
 static void require_data(const struct private_data *data, const uint8_t *bytes, size_t size)
@@ -19,7 +19,7 @@ static void require_start(const struct private_data *data, const uint8_t *wire, 
 static void decode_as_each(const uint8_t *wire, size_t size)
 {
 	const size_t prefix = HELLO_REJECT_SIZE - HELLO_SIZE;
-	struct datagram_place place;
+	struct ud_address place;
 	struct private_data data;
 	struct token token;
 
@@ -36,6 +36,12 @@ static void decode_as_each(const uint8_t *wire, size_t size)
 		REQUIRE(size == REQUEST_SIZE);
 	else
 		require_start(&data, wire, size);
+	if (size == REQUEST_SIZE && !request_decode(wire, size, &data, &token)) {
+		request_decode_explicit(wire, 1, &data);
+		require_start(&data, wire, size);
+	}
+	REQUIRE(!qualifier_decode(wire, size, HELLO_SIZE) ||
+		size >= HELLO_SIZE + QUALIFIER_RECORD_SIZE);
 	if (sidr_decode(wire, size, &data, &place) != SIDR_FOREIGN) {
 		REQUIRE(size >= SIDR_REQUEST_SIZE && data.size <= HELLO_DATA_MAX);
 		require_start(&data, wire, size);
@@ -86,10 +92,10 @@ static void carry_in_request(const struct private_data *data, const struct token
 }
 
 static void carry_in_sidr(const struct private_data *data, const union address *sender,
-			  const struct datagram_place *place)
+			  const struct ud_address *place)
 {
 	uint8_t wire[SIDR_REQUEST_SIZE];
-	struct datagram_place found;
+	struct ud_address found;
 	struct private_data got;
 
 	sidr_encode(wire, data, sender, NULL);
@@ -106,7 +112,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
 	struct input input = { bytes, size };
 	uint8_t content[HELLO_DATA_MAX];
-	struct datagram_place place;
+	struct ud_address place;
 	struct private_data data;
 	union address sender;
 	struct token token;

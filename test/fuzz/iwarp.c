@@ -1,5 +1,6 @@
 /*
- * Fuzzes MPA, DDP and RDMAP in the tcp provider itself, from a socket on loopback.
+ * Fuzzes MPA, DDP and RDMAP in the tcp provider itself, from a socket on loopback or through
+ * shared memory.
  *
  * An input is a byte of options, a greeting, and then moves: the peer sends bytes or a frame, or
  * the consumer posts. Whatever they are, only granted memory is written or disclosed, all that the
@@ -10,12 +11,14 @@
 
 #include "test/fuzz/arena.h"
 #include "test/fuzz/target.h"
-#include "test/tcp/peer.h"
+#include "test/tcp/local_peer.h"
 
 enum option {
 	PROVIDER_CONNECTS = 1,
 	RAW_GREETING = 2, /* a length and its bytes follow; else the greeting is sound */
 	WITH_CRC = 4,
+	SHARES_MEMORY =
+		0x80, /* overrides those. A second byte follows each move, for local_move(). */
 };
 
 enum move {
@@ -47,6 +50,7 @@ static DAT_RMR_HANDLE window;
 
 static struct session {
 	struct peer peer;
+	struct local_peer local;
 	bool established;
 	uint32_t sequences[QUEUE_TAGGED + 1];
 	uint64_t posted;
@@ -84,6 +88,8 @@ static void collect_output(void)
 {
 	ssize_t got;
 
+	if (session.local.shm.memory)
+		return;
 	while ((got = recv(session.peer.fd, output + session.output_size,
 			   OUTPUT_MAX - session.output_size, MSG_DONTWAIT)) > 0)
 		session.output_size += got;
@@ -92,7 +98,10 @@ static void collect_output(void)
 /* The query makes the provider read its sockets, so that an input always takes the same path. */
 static void deliver(const uint8_t *bytes, size_t size)
 {
-	send(session.peer.fd, bytes, size, MSG_NOSIGNAL | MSG_DONTWAIT);
+	if (session.local.shm.memory)
+		put_record(&session.local, RECORD_FRAMES, bytes, MIN(size, SHM_RING_MIN));
+	else
+		send(session.peer.fd, bytes, size, MSG_NOSIGNAL | MSG_DONTWAIT);
 	ep_state(server.ep);
 	collect_output();
 }
@@ -171,8 +180,13 @@ static bool shake_hands(struct input *input, unsigned options)
 	sigemptyset(&alarms);
 	sigaddset(&alarms, SIGALRM);
 	pthread_sigmask(SIG_BLOCK, &alarms, NULL);
-	under_way = options & PROVIDER_CONNECTS ? let_provider_connect(input, options)
-						: let_provider_accept(input, options);
+	if (options & SHARES_MEMORY) {
+		join_side(&session.local, &server);
+		under_way = session.established = true;
+	} else {
+		under_way = options & PROVIDER_CONNECTS ? let_provider_connect(input, options)
+							: let_provider_accept(input, options);
+	}
 	pthread_sigmask(SIG_UNBLOCK, &alarms, NULL);
 	return under_way;
 }
@@ -241,7 +255,7 @@ static void send_frame_move(struct input *input, bool damaged)
 	}
 	size += frame_encode_trailer(wire + size, &frame, session.peer.crc ? wire : NULL);
 	check_frame_round_trip(wire, size);
-	split = MIN(split, size);
+	split = session.local.shm.memory && split < UINT8_MAX ? 0 : MIN(split, size);
 	if (split)
 		deliver(wire, split);
 	deliver(wire + split, size - split);
@@ -300,6 +314,42 @@ static void post_move(struct input *input, uint64_t cookie)
 	collect_output();
 }
 
+/* What only a peer with shared memory can do. */
+static void local_move(struct input *input)
+{
+	static const uint8_t lent[FRAME_PAYLOAD_MAX];
+	struct local_peer *peer = &session.local;
+	struct shm *shm = &peer->shm;
+	uint8_t bytes[UINT8_MAX], choice = take_byte(input) % 8, size;
+	struct record record;
+
+	if (choice == 1) {
+		put_loan(peer, invent_frame(input), lent);
+	} else if (choice == 2) {
+		size = take_byte(input);
+		take(input, bytes, size);
+		put_record(peer, size % 4, bytes, size);
+	} else if (choice == 3) {
+		struct record_header *next = (void *)(shm->out + shm->written % shm->ring_size);
+
+		take(input, &next->size_and_kind, sizeof(*next) - sizeof(next->tag));
+		store_release(&next->tag, shm->written + 1);
+	} else if (choice == 4) {
+		struct shm_words *words = take_byte(input) % 2 ? shm->own : shm->peer;
+		uint32_t *all[] = { &words->placed,	&words->consumed,   &words->loan,
+				    &words->wants_bell, &words->wants_room, &words->pulls };
+
+		take(input, all[take_byte(input) % COUNT_OF(all)], sizeof(uint32_t));
+	} else if (choice == 5 && shm_has_record(shm)) {
+		CHECK(shm_peek(shm, &record) != RECORD_CORRUPT);
+		shm_consume(shm, &record);
+	} else {
+		return;
+	}
+	ring_bell(peer);
+	ep_state(server.ep);
+}
+
 static void make_moves(struct input *input)
 {
 	for (int i = 0; i < MOVES_MAX && input->size; i++) {
@@ -311,6 +361,8 @@ static void make_moves(struct input *input)
 			send_bytes_move(input);
 		else
 			send_frame_move(input, move == SEND_DAMAGED_FRAME);
+		if (session.local.shm.memory)
+			local_move(input);
 	}
 }
 
@@ -390,10 +442,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		collect_output();
 		check_output(!(options & PROVIDER_CONNECTS));
 	}
-	/* A reset leaves no port in TIME_WAIT. */
-	setsockopt(session.peer.fd, SOL_SOCKET, SO_LINGER, &(struct linger){ 1, 0 },
-		   sizeof(struct linger));
-	close(session.peer.fd);
+	if (options & SHARES_MEMORY) {
+		leave_side(&session.local);
+	} else {
+		/* A reset leaves no port in TIME_WAIT. */
+		setsockopt(session.peer.fd, SOL_SOCKET, SO_LINGER, &(struct linger){ 1, 0 },
+			   sizeof(struct linger));
+		close(session.peer.fd);
+	}
 	CHECK_OK(dat_ep_reset(server.ep));
 	check_arena();
 	return 0;

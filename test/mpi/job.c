@@ -1,9 +1,14 @@
-/* An MPI job that checks every byte it moves: ring, burst, all-to-all, large and one-sided. */
+/*
+ * An MPI job that checks every byte it moves: ring, burst, all-to-all, large and one-sided.
+ * With --stop the last rank stops itself half way, and someone must send it SIGCONT.
+ */
 #include <mpi.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define LARGEST	     (8 << 20)
@@ -117,6 +122,44 @@ static void all_to_all(void)
 	}
 }
 
+/* Unlike MPI_Wait, leaves the processor to others. */
+static void wait_idly(MPI_Request *request)
+{
+	for (int done = 0; !done; usleep(1000))
+		MPI_Test(request, &done, MPI_STATUS_IGNORE);
+}
+
+/* The last rank stops, as under a debugger. Each of the others sends to it and awaits a reply. */
+static void stopped_rank(void)
+{
+	enum {
+		SIZE = 500
+	};
+	int last = ranks - 1;
+
+	step++;
+	if (rank == last) {
+		raise(SIGSTOP);
+		for (int peer = 0; peer < last; peer++) {
+			MPI_Recv(incoming, SIZE, MPI_BYTE, peer, 0, MPI_COMM_WORLD,
+				 MPI_STATUS_IGNORE);
+			verify(incoming, SIZE, peer);
+			fill(outgoing, SIZE, peer);
+			MPI_Send(outgoing, SIZE, MPI_BYTE, peer, 0, MPI_COMM_WORLD);
+		}
+	} else {
+		MPI_Request send, reply;
+
+		sleep(1); /* for the last rank to stop first */
+		fill(outgoing, SIZE, last);
+		MPI_Irecv(incoming, SIZE, MPI_BYTE, last, 0, MPI_COMM_WORLD, &reply);
+		MPI_Isend(outgoing, SIZE, MPI_BYTE, last, 0, MPI_COMM_WORLD, &send);
+		wait_idly(&send);
+		wait_idly(&reply);
+		verify(incoming, SIZE, last);
+	}
+}
+
 static void large(void)
 {
 	pass_right((1 << 20) + 13, 7);
@@ -168,6 +211,7 @@ int main(int argc, char **argv)
 	static uint8_t memory[2][LARGEST + 4 * GUARD];
 	unsigned long long total;
 
+	setlinebuf(stdout); /* a job that hangs shows how far it came */
 	MPI_Init(&argc, &argv);
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 	MPI_Comm_size(MPI_COMM_WORLD, &ranks);
@@ -179,6 +223,8 @@ int main(int argc, char **argv)
 	run("ring", ring);
 	run("burst", burst);
 	run("all-to-all", all_to_all);
+	if (argc > 1 && !strcmp(argv[1], "--stop"))
+		run("stopped rank", stopped_rank);
 	run("large", large);
 	run("one-sided", one_sided);
 

@@ -11,9 +11,10 @@ facts() { test/registry/abi-facts.py "$@"; }
 holds() { [[ $(grep -vc '^#' "$2") == "$1" ]] && ! grep -v '^#' "$2" | grep -vxFf "$3"; }
 
 # exports LIBRARY VERSION FACTS: exactly the declared functions, and the one that OFA's providers call.
+# What libdat2 has for libdat alone is left out.
 exports() {
   diff <({ awk '$1 == "function" {print $2}' "$3"; echo dats_get_ia_handle; } | sed "s/\$/@@$2/" | sort) \
-    <(nm -D --defined-only "$stage/lib/$1" | awk '$2 != "A" {print $3}' | sort)
+    <(nm -D --defined-only "$lib/$1" | awk '$2 != "A" && $3 !~ /@REDAPL_PRIVATE$/ {print $3}' | sort)
 }
 
 if command -v gdb >/dev/null; then
@@ -38,9 +39,9 @@ fi
 check 'libdat exports the API and no more' exports libdat.so.1 DAT_1.2 test/registry/dat-1.2.facts
 
 documented() {
-  local call
-  for call in $(nm -D --defined-only "$stage/lib/libdat2.so.2" | grep -oP ' \Kdat_\w+'); do
-    grep -F "DAT_RETURN $call(" "$stage/share/man/man3/$call.3" || return
+  local call man=$stage/share/man
+  for call in $(nm -D --defined-only "$lib/libdat2.so.2" | grep -oP ' \Kdat_\w+'); do
+    grep -F "DAT_RETURN $call(" "$man/$(sed 's/^\.so //' "$man/man3/$call.3")" || return
   done
 }
 check 'each call has a man page' documented
@@ -54,14 +55,18 @@ each_compiles() {
   done
 }
 check 'each header compiles alone as C89' each_compiles cc -xc -std=gnu89
-check 'each header compiles alone as C++' each_compiles c++ -xc++
+if command -v c++ >/dev/null; then
+  check 'each header compiles alone as C++' each_compiles c++ -xc++
+else
+  skip 'each header compiles alone as C++' 'needs a C++ compiler'
+fi
 mix() { printf '#include <%s/udat.h>\n' dat2 dat | cc -I "$stage/include" -xc -fsyntax-only -; }
 check 'mixing the versions is an error' gives 1 '' '*cannot include both*' mix
 
 # builds PACKAGE FOLDER: a program builds with pkg-config against a copy of the tree, and opens tcp-lo.
 builds() {
   local flags
-  flags=$(PKG_CONFIG_PATH=$scratch/moved/lib/pkgconfig pkg-config --cflags --libs "$1") || return
+  flags=$(staged_flags "$scratch/moved" "$1") || return
   [[ $flags == *"$scratch/moved"* && $flags != *"$stage"* ]] || return
   # shellcheck disable=SC2086
   cc ${SANITIZER:+-fsanitize=$SANITIZER} -o "$scratch/open" -xc - $flags <<END || return
@@ -73,7 +78,7 @@ int main(void)
 	return dat_ia_open("tcp-lo", 8, &async_evd, &ia) || dat_ia_close(ia, DAT_CLOSE_DEFAULT);
 }
 END
-  LD_LIBRARY_PATH=$scratch/moved/lib "$scratch/open"
+  LD_LIBRARY_PATH=$scratch/moved/$TEST_LIBDIR "$scratch/open"
 }
 cp -a "$stage" "$scratch/moved"
 check 'a moved tree builds and runs a 2.0 program' builds dat2
@@ -83,7 +88,7 @@ check 'dat-info finds its libraries by itself' env -u LD_LIBRARY_PATH "$scratch/
 # As MPIs load it: with RTLD_LOCAL, under any of its names, and with no library path.
 for name in libdat2.so:2.0 libdat2.so.2:2.0 libdat.so:1.2 libdat.so.1:1.2; do
   check "dlopen of ${name%:*}" gives 0 tcp-lo '' \
-    env -u LD_LIBRARY_PATH plugin-host "$stage/lib/${name%:*}" "${name#*:}" tcp-lo
+    env -u LD_LIBRARY_PATH plugin-host "$lib/${name%:*}" "${name#*:}" tcp-lo
   check "${name%:*} serves a provider that is not linked with it" gives 0 plain '' \
     env DAT_OVERRIDE=test/registry/conf/mock.conf plugin-host "${name%:*}" "${name#*:}" plain
 done

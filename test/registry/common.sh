@@ -6,9 +6,11 @@
 build=$(realpath "${1:?usage: $0 BUILD}")
 programs=$build/test/registry
 stage=$build/stage
+lib=$stage/$TEST_LIBDIR
+stock=dat/registry/dat.conf
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-export LD_LIBRARY_PATH=$stage/lib:$programs
+export LD_LIBRARY_PATH=$lib:$programs
 PATH=$stage/bin:$programs:$PATH:/usr/sbin:/sbin
 
 # gives STATUS OUTPUT ERRORS COMMAND...: the last two patterns are globs for all of stdout and stderr.
@@ -35,11 +37,24 @@ verdict() {
   fi
 }
 
-# without_dat_conf COMMAND...: runs COMMAND where /etc is empty.
+# without_dat_conf COMMAND...: runs COMMAND where /etc is empty, and the prefix's too.
 without_dat_conf() {
   local unshare=(unshare --mount)
   ((EUID == 0)) || unshare+=(--map-root-user)
-  "${unshare[@]}" sh -c 'mount -t tmpfs none /etc && exec "$@"' sh "$@"
+  # shellcheck disable=SC2016
+  "${unshare[@]}" sh -ec 'mount -t tmpfs none /etc; [ ! -d "$0" ] || mount -t tmpfs none "$0"; exec "$@"' "$TEST_SYSCONFDIR" "$@"
+}
+
+# lists FILE NAME...: programs see just those adapters, and no message. FILE may be "none".
+lists() {
+  local names=("${@:2}") run=(env "DAT_OVERRIDE=$1")
+  [[ $1 != none ]] || run=(without_dat_conf env -u DAT_OVERRIDE)
+  gives 0 '*' '' "${run[@]}" show-conf && [[ $(cut -d' ' -f2 "$scratch/out" | paste -sd' ') == "${names[*]}" ]]
+}
+
+# as_azure_does ADDRESS: the stock file, with the one line that Azure's agent finds and rewrites.
+as_azure_does() {
+  sed -E 's/(ofa-v2-ib0 u2.0 nonthreadsafe default libdaplofa.so.2 dapl.2.0) "\S+ 0"/\1 "'"$1"' 0"/' "$stock"
 }
 
 # talk ADAPTER: DAT 1.2 and 2.0 programs converse, each way round.

@@ -76,6 +76,13 @@ for name in old new; do
   check "a 1.2 program opens the $name line" gives 0 $name '' plugin-host libdat.so 1.2 $name
   check "a 2.0 program opens the $name line" gives 0 $name '' plugin-host libdat2.so 2.0 $name
 done
+ofa=$(dirname /usr/lib/*/libdaploscm.so.2)
+if [[ -d $ofa && ! ${SANITIZER:-} ]]; then
+  check "OFA's registry reads every line of the stock file" diff <(grep -o '^[^# ]\+' "$stock") \
+    <(LD_LIBRARY_PATH=$ofa DAT_OVERRIDE=$stock show-conf 2>&1 | cut -d' ' -f2)
+elif [[ ! -d $ofa ]]; then
+  skip "OFA's registry" 'needs libdapl2'
+fi
 line foreign libvendor.so.1 p 1.2 >"$DAT_OVERRIDE"
 check 'a version that cannot be served is named with ours' \
   gives 1 '' "$(one_line 'DAT 1.2*DAT 2.0')" plugin-host libdat2.so 2.0 foreign

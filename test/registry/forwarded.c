@@ -5,17 +5,16 @@
 #include <dat/udat.h>
 #include <string.h>
 
-#include "test/registry/suite.h"
+#include "test/fixture/check.h"
 
 #define TIMEOUT_US 20000000
 
-#define OK(call)	  CU_ASSERT_EQUAL_FATAL(call, DAT_SUCCESS)
-#define FAILS(call, type) CU_ASSERT_EQUAL(DAT_GET_TYPE(call), type)
+#define FAILS(call, type) CHECK_EQ(DAT_GET_TYPE(call), type)
 /* Makes the call with no handle, and then with this one. */
 #define TRY(function, handle, ...)                                                                 \
 	do {                                                                                       \
 		FAILS(function(DAT_HANDLE_NULL, ##__VA_ARGS__), DAT_INVALID_HANDLE);               \
-		OK(function(handle, ##__VA_ARGS__));                                               \
+		CHECK_OK(function(handle, ##__VA_ARGS__));                                         \
 	} while (0)
 
 static DAT_HANDLE ia, pz, requests, connections, transfers;
@@ -33,8 +32,8 @@ static void open_adapter(void)
 {
 	DAT_EVD_HANDLE async_evd = DAT_HANDLE_NULL;
 
-	OK(dat_ia_open("tcp-lo", 8, &async_evd, &ia));
-	OK(dat_ia_query(ia, NULL, DAT_IA_ALL, &ia_attr, 0, NULL));
+	CHECK_OK(dat_ia_open("tcp-lo", 8, &async_evd, &ia));
+	CHECK_OK(dat_ia_query(ia, NULL, DAT_IA_ALL, &ia_attr, 0, NULL));
 	TRY(dat_pz_create, ia, &pz);
 	requests = new_evd(DAT_EVD_CR_FLAG);
 	connections = new_evd(DAT_EVD_CONNECTION_FLAG);
@@ -50,7 +49,7 @@ static DAT_EP_HANDLE new_ep(void)
 {
 	DAT_EP_HANDLE ep;
 
-	OK(dat_ep_create(ia, pz, transfers, transfers, connections, NULL, &ep));
+	CHECK_OK(dat_ep_create(ia, pz, transfers, transfers, connections, NULL, &ep));
 	return ep;
 }
 
@@ -59,39 +58,39 @@ static DAT_EVENT_DATA await(DAT_EVD_HANDLE evd, DAT_EVENT_NUMBER number)
 	DAT_COUNT more;
 	DAT_EVENT event;
 
-	OK(dat_evd_wait(evd, TIMEOUT_US, 1, &event, &more));
-	CU_ASSERT_EQUAL_FATAL(event.event_number, number);
+	CHECK_OK(dat_evd_wait(evd, TIMEOUT_US, 1, &event, &more));
+	CHECK_EQ(event.event_number, number);
 	return event.event_data;
 }
 
-static void providers_are_listed(void)
+TEST(forwarded, providers_are_listed)
 {
 	DAT_PROVIDER_INFO info[64], *list[64];
 	DAT_COUNT count;
 
 	for (int i = 0; i < 64; i++)
 		list[i] = &info[i];
-	OK(dat_registry_list_providers(64, &count, list));
-	CU_ASSERT_EQUAL_FATAL(count, 1);
-	CU_ASSERT_STRING_EQUAL(info[0].ia_name, "tcp-lo");
+	CHECK_OK(dat_registry_list_providers(64, &count, list));
+	CHECK_EQ(count, 1);
+	CHECK_TEXT(info[0].ia_name, "tcp-lo");
 	FAILS(dat_registry_list_providers(64, NULL, list), DAT_INVALID_PARAMETER);
 }
 
-static void handles_have_a_type_and_a_context(void)
+TEST(forwarded, handles_have_a_type_and_a_context)
 {
 	DAT_HANDLE_TYPE type;
 	DAT_CONTEXT context;
 
 	open_adapter();
 	TRY(dat_get_handle_type, pz, &type);
-	CU_ASSERT_EQUAL(type, DAT_HANDLE_TYPE_PZ);
+	CHECK_EQ(type, DAT_HANDLE_TYPE_PZ);
 	TRY(dat_set_consumer_context, pz, (DAT_CONTEXT){ .as_ptr = &type });
 	TRY(dat_get_consumer_context, pz, &context);
-	CU_ASSERT_PTR_EQUAL(context.as_ptr, &type);
+	CHECK_EQ(context.as_ptr, &type);
 	close_adapter();
 }
 
-static void zones_and_regions(void)
+TEST(forwarded, zones_and_regions)
 {
 	DAT_LMR_CONTEXT key;
 	DAT_HANDLE lmr, rmr;
@@ -99,9 +98,10 @@ static void zones_and_regions(void)
 
 	open_adapter();
 	TRY(dat_pz_query, pz, DAT_PZ_FIELD_ALL, &param);
-	CU_ASSERT_PTR_EQUAL(param.ia_handle, ia);
-	OK(dat_lmr_create(ia, DAT_MEM_TYPE_VIRTUAL, (DAT_REGION_DESCRIPTION){ .for_va = &param },
-			  sizeof(param), pz, DAT_MEM_PRIV_ALL_FLAG, &lmr, &key, NULL, NULL, NULL));
+	CHECK_EQ(param.ia_handle, ia);
+	CHECK_OK(dat_lmr_create(ia, DAT_MEM_TYPE_VIRTUAL,
+				(DAT_REGION_DESCRIPTION){ .for_va = &param }, sizeof(param), pz,
+				DAT_MEM_PRIV_ALL_FLAG, &lmr, &key, NULL, NULL, NULL));
 	TRY(dat_rmr_create, pz, &rmr);
 	TRY(dat_lmr_free, lmr);
 	FAILS(dat_pz_free(pz), DAT_INVALID_STATE);
@@ -110,7 +110,7 @@ static void zones_and_regions(void)
 	close_adapter();
 }
 
-static void evds(void)
+TEST(forwarded, evds)
 {
 	DAT_EVD_PARAM param;
 	DAT_EVENT event;
@@ -119,7 +119,7 @@ static void evds(void)
 	open_adapter();
 	TRY(dat_evd_resize, transfers, 100);
 	TRY(dat_evd_query, transfers, DAT_EVD_FIELD_ALL, &param);
-	CU_ASSERT(param.evd_qlen == 100 && param.evd_flags == DAT_EVD_DTO_FLAG);
+	CHECK(param.evd_qlen == 100 && param.evd_flags == DAT_EVD_DTO_FLAG);
 	TRY(dat_evd_set_unwaitable, transfers);
 	FAILS(dat_evd_wait(transfers, 0, 1, &event, &more), DAT_INVALID_STATE);
 	TRY(dat_evd_clear_unwaitable, transfers);
@@ -133,7 +133,7 @@ static void ignore_event(void *instance, DAT_EVD_HANDLE evd)
 {
 }
 
-static void cnos(void)
+TEST(forwarded, cnos)
 {
 	DAT_EVENT event = { .event_number = DAT_SOFTWARE_EVENT };
 	DAT_HANDLE cno, evd, ready;
@@ -144,22 +144,21 @@ static void cnos(void)
 	TRY(dat_cno_create, ia, DAT_OS_WAIT_PROXY_AGENT_NULL, &cno);
 	TRY(dat_evd_modify_cno, evd, cno);
 	TRY(dat_evd_disable, evd);
-	OK(dat_evd_post_se(evd, &event));
+	CHECK_OK(dat_evd_post_se(evd, &event));
 	FAILS(dat_cno_wait(cno, 1000, &ready), DAT_QUEUE_EMPTY);
 	TRY(dat_evd_enable, evd);
-	OK(dat_evd_post_se(evd, &event));
+	CHECK_OK(dat_evd_post_se(evd, &event));
 	TRY(dat_cno_wait, cno, TIMEOUT_US, &ready);
-	CU_ASSERT_PTR_EQUAL(ready, evd);
-	OK(dat_evd_free(evd));
+	CHECK_EQ(ready, evd);
+	CHECK_OK(dat_evd_free(evd));
 	TRY(dat_cno_modify_agent, cno, ((DAT_OS_WAIT_PROXY_AGENT){ &event, ignore_event }));
-	OK(dat_cno_query(cno, DAT_CNO_FIELD_ALL, &param));
-	CU_ASSERT(param.agent.instance_data == &event &&
-		  param.agent.proxy_agent_func == ignore_event);
+	CHECK_OK(dat_cno_query(cno, DAT_CNO_FIELD_ALL, &param));
+	CHECK(param.agent.instance_data == &event && param.agent.proxy_agent_func == ignore_event);
 	TRY(dat_cno_free, cno);
 	close_adapter();
 }
 
-static void shared_receive_queues(void)
+TEST(forwarded, shared_receive_queues)
 {
 	DAT_SRQ_ATTR attr = { .max_recv_dtos = 4, .max_recv_iov = 1 };
 	DAT_SRQ_PARAM param;
@@ -168,15 +167,15 @@ static void shared_receive_queues(void)
 	open_adapter();
 	TRY(dat_srq_create, ia, pz, &attr, &srq);
 	TRY(dat_srq_resize, srq, 20);
-	OK(dat_srq_post_recv(srq, 0, NULL, (DAT_DTO_COOKIE){ 0 }));
+	CHECK_OK(dat_srq_post_recv(srq, 0, NULL, (DAT_DTO_COOKIE){ 0 }));
 	TRY(dat_srq_set_lw, srq, 1);
-	OK(dat_srq_query(srq, DAT_SRQ_FIELD_ALL, &param));
-	CU_ASSERT(param.pz_handle == pz && param.max_recv_dtos == 20 && param.low_watermark == 1);
+	CHECK_OK(dat_srq_query(srq, DAT_SRQ_FIELD_ALL, &param));
+	CHECK(param.pz_handle == pz && param.max_recv_dtos == 20 && param.low_watermark == 1);
 	TRY(dat_srq_free, srq);
 	close_adapter();
 }
 
-static void receive_counts_and_watermarks(void)
+TEST(forwarded, receive_counts_and_watermarks)
 {
 	DAT_COUNT held, span;
 	DAT_EP_PARAM param;
@@ -184,12 +183,12 @@ static void receive_counts_and_watermarks(void)
 
 	open_adapter();
 	ep = new_ep();
-	OK(dat_ep_post_recv(ep, 0, NULL, (DAT_DTO_COOKIE){ 0 }, 0));
+	CHECK_OK(dat_ep_post_recv(ep, 0, NULL, (DAT_DTO_COOKIE){ 0 }, 0));
 	TRY(dat_ep_recv_query, ep, &held, &span);
-	CU_ASSERT(held == 1 && span == 1);
+	CHECK(held == 1 && span == 1);
 	TRY(dat_ep_set_watermark, ep, 5, DAT_WATERMARK_INFINITE);
-	OK(dat_ep_query(ep, DAT_EP_FIELD_ALL, &param));
-	CU_ASSERT_EQUAL(param.ep_attr.srq_soft_hw, 5);
+	CHECK_OK(dat_ep_query(ep, DAT_EP_FIELD_ALL, &param));
+	CHECK_EQ(param.ep_attr.srq_soft_hw, 5);
 	TRY(dat_ep_free, ep);
 	close_adapter();
 }
@@ -210,10 +209,10 @@ static DAT_CR_HANDLE await_request(DAT_CONN_QUAL qualifier, const char *text)
 		await(requests, DAT_CONNECTION_REQUEST_EVENT).cr_arrival_event_data;
 	DAT_CR_PARAM param;
 
-	CU_ASSERT_EQUAL(arrival.conn_qual, qualifier);
+	CHECK_EQ(arrival.conn_qual, qualifier);
 	TRY(dat_cr_query, arrival.cr_handle, DAT_CR_FIELD_ALL, &param);
-	CU_ASSERT_EQUAL_FATAL(param.private_data_size, strlen(text));
-	CU_ASSERT(!memcmp(param.private_data, text, strlen(text)));
+	CHECK_EQ(param.private_data_size, strlen(text));
+	CHECK(!memcmp(param.private_data, text, strlen(text)));
 	return arrival.cr_handle;
 }
 
@@ -223,7 +222,7 @@ static void await_both_ends(DAT_EVENT_NUMBER number)
 	await(connections, number);
 }
 
-static void service_points_and_connections(void)
+TEST(forwarded, service_points_and_connections)
 {
 	DAT_HANDLE psp, rsp, first, second, reserved;
 	DAT_CONN_QUAL open_port, reserved_port;
@@ -237,18 +236,18 @@ static void service_points_and_connections(void)
 	open_port = free_qualifier();
 	TRY(dat_psp_create, ia, open_port, requests, DAT_PSP_CONSUMER_FLAG, &psp);
 	TRY(dat_psp_query, psp, DAT_PSP_FIELD_ALL, &psp_param);
-	CU_ASSERT(psp_param.conn_qual == open_port && psp_param.evd_handle == requests);
+	CHECK(psp_param.conn_qual == open_port && psp_param.evd_handle == requests);
 	reserved_port = free_qualifier();
 	TRY(dat_rsp_create, ia, reserved_port, reserved, requests, &rsp);
 	TRY(dat_rsp_query, rsp, DAT_RSP_FIELD_ALL, &rsp_param);
-	CU_ASSERT(rsp_param.conn_qual == reserved_port && rsp_param.ep_handle == reserved);
+	CHECK(rsp_param.conn_qual == reserved_port && rsp_param.ep_handle == reserved);
 
 	TRY(dat_ep_connect, first, ia_attr.ia_address_ptr, open_port, TIMEOUT_US, 3, "one", 0, 0);
 	TRY(dat_cr_accept, await_request(open_port, "one"), new_ep(), 0, NULL);
 	await_both_ends(DAT_CONNECTION_EVENT_ESTABLISHED);
 	TRY(dat_ep_dup_connect, second, first, TIMEOUT_US, 7, "another", 0);
 	TRY(dat_cr_handoff, await_request(open_port, "another"), reserved_port);
-	OK(dat_cr_accept(await_request(reserved_port, "another"), reserved, 0, NULL));
+	CHECK_OK(dat_cr_accept(await_request(reserved_port, "another"), reserved, 0, NULL));
 	await_both_ends(DAT_CONNECTION_EVENT_ESTABLISHED);
 	TRY(dat_rsp_free, rsp);
 
@@ -259,19 +258,7 @@ static void service_points_and_connections(void)
 	close_adapter();
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
-	static const struct test tests[] = {
-		TEST(providers_are_listed),
-		TEST(handles_have_a_type_and_a_context),
-		TEST(zones_and_regions),
-		TEST(evds),
-		TEST(cnos),
-		TEST(shared_receive_queues),
-		TEST(receive_counts_and_watermarks),
-		TEST(service_points_and_connections),
-		{ 0 },
-	};
-
-	return run_tests(tests, NULL);
+	return run_tests(&(struct run_options){ .globs = argv + (argc > 0) });
 }

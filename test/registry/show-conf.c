@@ -43,7 +43,7 @@ int main(int argc, char **argv)
 		return 0;
 	if (!strcmp(argv[1], "starved"))
 		return list_starved(list);
-	catalog_read(&catalog);
+	catalog_read(&catalog, NULL);
 	for (size_t i = 0; i < catalog.conf.count; i++) {
 		const struct conf_line *line = &catalog.conf.lines[i];
 

@@ -45,8 +45,10 @@ static void run_errand(void *argument)
 			stream_in(side, &tally, UINT64_MAX);
 		else if (visit->errand == SEND_STREAM)
 			stream_out(side, &tally, UINT64_MAX);
+		else if (visit->errand == FLOOD)
+			flood_with_sends(side, &tally);
 		expect_connection_end(side);
-		take_remaining(visit->errand == SEND_STREAM ? side->request_evd : side->recv_evd,
+		take_remaining(visit->errand >= SEND_STREAM ? side->request_evd : side->recv_evd,
 			       &tally);
 	}
 }
@@ -84,21 +86,28 @@ __attribute__((noreturn)) static void serve(void)
 static void serve_on_defaults(struct process parent)
 {
 	listen_on(DEFAULTS_QUALIFIER);
-	meet(parent);
+	tell(parent, &server.address, sizeof(server.address));
 	serve();
 }
 
 int main(int argc, char **argv)
 {
+	struct far_addresses addresses;
+	FILE *file;
+
 	if (argc != 3) {
-		fputs("usage: far-host ADAPTER FILE\n  Makes FILE once it listens.\n", stderr);
+		fputs("usage: far-host ADAPTER FILE\n  Writes its addresses to FILE once it "
+		      "listens.\n",
+		      stderr);
 		return 2;
 	}
 	adapter = argv[1];
 	deadline_seconds = 600;
-	meet(start_process(serve_on_defaults));
+	hear(start_process(serve_on_defaults), &addresses.by_qualifier[1], sizeof(server.address));
 	shorten_timeouts();
 	listen_on(FAR_QUALIFIER);
-	CHECK(run_program("touch %s", argv[2]));
+	addresses.by_qualifier[0] = server.address;
+	file = fopen(argv[2], "we");
+	CHECK(file && fwrite(&addresses, sizeof(addresses), 1, file) == 1 && !fclose(file));
 	serve();
 }

@@ -83,7 +83,12 @@ TEST(descriptors, open_names_the_limit_wherever_it_strikes_and_works_later)
 	CHECK_AT_LEAST(sweep->spare, 2);
 }
 
-/* On rdmacm a service point needs no descriptor, but an EVD's first connection does. */
+static bool listens_on_a_socket(void)
+{
+	return on_tcp(&server) || on_scm(&server);
+}
+
+/* On rdmacm and ucm, neither a service point nor a connect needs a descriptor. */
 TEST(descriptors, calls_name_the_limit_and_work_later)
 {
 	DAT_CNO_HANDLE cno;
@@ -95,11 +100,13 @@ TEST(descriptors, calls_name_the_limit_and_work_later)
 	begin_famine(0);
 	CHECK_EQ(starved(dat_psp_create_any(server.ia, &server.qualifier, server.cr_evd,
 					    DAT_PSP_CONSUMER_FLAG, &server.psp)),
-		 on_tcp(&server));
+		 listens_on_a_socket());
 	start_listening(&server);
 	begin_famine(0);
-	CHECK(starved(try_connect(&client, &server, DAT_TIMEOUT_INFINITE, 0, NULL)));
-	CHECK_OK(try_connect(&client, &server, DAT_TIMEOUT_INFINITE, 0, NULL));
+	CHECK_EQ(starved(try_connect(&client, &server, DAT_TIMEOUT_INFINITE, 0, NULL)),
+		 listens_on_a_socket());
+	if (listens_on_a_socket())
+		CHECK_OK(try_connect(&client, &server, DAT_TIMEOUT_INFINITE, 0, NULL));
 	accept_connection(expect_cr(&server), &client, &server);
 	check_connected(&client, &server);
 }
@@ -146,8 +153,8 @@ TEST(descriptors, a_request_waits_for_one_with_no_busy_loop)
 	used = clock() - used;
 	log = end_famine();
 	CHECK_AT_MOST(used, CLOCKS_PER_SEC / 10);
-	CHECK_EQ(count_lines(log), on_tcp(&server));
-	if (on_tcp(&server))
+	CHECK_EQ(count_lines(log), listens_on_a_socket());
+	if (listens_on_a_socket())
 		CHECK_CONTAINS(log, "RLIMIT_NOFILE");
 	CHECK_OK(dat_cr_accept(expect_cr(&server), server.ep, 0, NULL));
 	expect_connection(&server, DAT_CONNECTION_EVENT_ESTABLISHED);

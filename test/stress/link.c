@@ -1,5 +1,6 @@
 /* The link to another host loses packets, is partitioned or goes down. See two-hosts. */
-#include <arpa/inet.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "test/stress/far.h"
@@ -20,12 +21,18 @@ static struct side far;
 
 static void begin_with(DAT_CONN_QUAL qualifier)
 {
+	const char *path = getenv("FAR_HOST_FILE");
+	FILE *file = path ? fopen(path, "re") : NULL;
+	struct far_addresses addresses;
+
 	/* What a test that failed may have left. */
 	CHECK(run_program("ip link set " LINK " up"));
 	open_for_stream(&server);
 	lose_packets(&server, 0);
-	far = (struct side){ .address = server.address, .qualifier = qualifier };
-	CHECK_EQ(inet_pton(AF_INET, FAR_ADDRESS, &far.address.v4.sin_addr), 1);
+	CHECK(file && fread(&addresses, sizeof(addresses), 1, file) == 1);
+	fclose(file);
+	far = (struct side){ .address = addresses.by_qualifier[qualifier - FAR_QUALIFIER],
+			     .qualifier = qualifier };
 }
 
 static void begin(void)
@@ -41,7 +48,8 @@ static struct connection ask_far_host(enum errand errand, DAT_TIMEOUT timeout, i
 
 	memcpy(request, &errand, sizeof(errand));
 	fill(request + sizeof(errand), size - sizeof(errand), size);
-	top_up_receives(&connection.side, &connection.receives);
+	if (errand != FLOOD)
+		top_up_receives(&connection.side, &connection.receives);
 	CHECK_OK(try_connect(&connection.side, &far, timeout, size, request));
 	return connection;
 }
@@ -209,6 +217,20 @@ TEST(link, partitioned)
 	connect_bystander();
 	survive(set_partitioned, !on_tcp(&server));
 	check_new_connection();
+}
+
+/* By then TCP's next window probe is due long after the timeout. */
+TEST(link, partitioned_after_both_sides_have_long_lacked_receives)
+{
+	struct connection jammed;
+
+	begin();
+	jammed = connect_far(FLOOD);
+	flood_with_sends(&jammed.side, &jammed.requests);
+	expect_no_event_for(&jammed.side, on_tcp(&server) ? 15000000 : 0);
+	set_partitioned(true);
+	expect_broken_by(&jammed, now_us() + silence_limit(&server), !on_tcp(&server));
+	set_partitioned(false);
 }
 
 static void set_down(bool down)

@@ -8,7 +8,7 @@ static const char usage[] =
 	"usage: stress [--verbose] ADAPTER GLOB...\n"
 	"  Runs the tests that a GLOB selects; one that starts with ! leaves tests out. They use\n"
 	"  ports that they have given up, and link.* cuts the link: run them only in a guest or a\n"
-	"  network namespace of their own, as test/stress/run does.\n"
+	"  network namespace of their own, as test/launch makes.\n"
 	"  --verbose  show times and output; for scale.*, the ratios of time and memory\n";
 
 int main(int argc, char **argv)

@@ -29,20 +29,6 @@ static int64_t cpu_us(void)
 	return (int64_t)clock() * 1000000 / CLOCKS_PER_SEC;
 }
 
-/* Without the pages of files, which the code takes up whatever the count. */
-static int64_t resident_kib(void)
-{
-	FILE *file = fopen("/proc/self/statm", "re");
-	long resident, shared;
-	char line[128], *rest;
-
-	CHECK(file && fgets(line, sizeof(line), file));
-	fclose(file);
-	resident = strtol(line + strcspn(line, " "), &rest, 10);
-	shared = strtol(rest, NULL, 10);
-	return (resident - shared) * (getpagesize() / 1024);
-}
-
 /* Takes all the memory that is the test's own, so that what comes later is the library's. */
 static void open_for_many(struct side *side)
 {

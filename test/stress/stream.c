@@ -26,6 +26,15 @@ void top_up_receives(const struct side *side, struct tally *receives)
 		post_recv(side, place_of(receives->posted), STREAM_MESSAGE, receives->posted);
 }
 
+void flood_with_sends(const struct side *side, struct tally *sends)
+{
+	struct buffer flood =
+		new_buffer(side, on_tcp(side) ? 32 * MIB : MIB, DAT_MEM_PRIV_ALL_FLAG);
+
+	CHECK_OK(dat_ep_post_send(side->ep, 1, LOCAL(flood, 0, flood.size), COOKIE(sends->posted++),
+				  0));
+}
+
 void stream_out(const struct side *side, struct tally *sends, uint64_t count)
 {
 	do

@@ -17,6 +17,9 @@ void open_for_stream(struct side *side);
 void top_up_sends(const struct side *side, struct tally *sends);
 void top_up_receives(const struct side *side, struct tally *receives);
 
+/* Posts more than the sockets of tcp hold. */
+void flood_with_sends(const struct side *side, struct tally *sends);
+
 /* These go on until @count have succeeded in all, or one fails. They leave work posted. */
 void stream_out(const struct side *side, struct tally *sends, uint64_t count);
 void stream_in(const struct side *side, struct tally *receives, uint64_t count);

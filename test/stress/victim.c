@@ -1,9 +1,11 @@
 /*
  * A peer is killed or stopped at each stage. The survivor is the server, whichever side connects.
  *
- * A stopped process still has its kernel, and on rdmacm its device, to answer for it.
+ * A stopped process still has its kernel and any RDMA device to answer for it. On ucm no kernel
+ * speaks for a dead one, so only a timer or a probe finds that out.
  */
 #include <signal.h>
+#include <stdlib.h>
 
 #include "test/stress/stream.h"
 
@@ -11,6 +13,7 @@ enum {
 	SOME_MESSAGES = 6,
 	/* For a timeout that runs while live peers shake hands, which must never miss it. */
 	PATIENCE = 3000000,
+	UCM_PATIENCE = 800000 << 3, /* with DAPL_UCM_RETRY=4 */
 };
 
 static struct process victim;
@@ -75,6 +78,7 @@ static void stop_victim(void)
 static void begin(void)
 {
 	shorten_timeouts();
+	setenv("DAPL_UCM_RETRY", "4", true);
 	victim = start_process(obey);
 	open_for_stream(&server);
 	start_listening(&server);
@@ -119,10 +123,24 @@ static DAT_EVENT_NUMBER end_within(int64_t limit)
 /* With requests on their way to a dead QP, the device may give up before the kernel tells. */
 static void expect_death_noticed(void)
 {
-	DAT_EVENT_NUMBER number = end_within(0);
+	DAT_EVENT_NUMBER number = end_within(on_ucm(&server) ? silence_limit(&server) : 0);
 
 	if (on_tcp(&server) || number != DAT_CONNECTION_EVENT_BROKEN)
 		CHECK_EQ(number, DAT_CONNECTION_EVENT_DISCONNECTED);
+}
+
+static void expect_request_failed(void)
+{
+	if (on_ucm(&server))
+		CHECK_EQ(end_within(UCM_PATIENCE), DAT_CONNECTION_EVENT_UNREACHABLE);
+	else
+		CHECK_EQ(end_within(0), DAT_CONNECTION_EVENT_NON_PEER_REJECTED);
+}
+
+static void expect_accept_failed(void)
+{
+	CHECK_EQ(end_within(on_ucm(&server) ? UCM_PATIENCE : 0),
+		 DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR);
 }
 
 TEST(killed, before_our_request)
@@ -130,7 +148,7 @@ TEST(killed, before_our_request)
 	begin();
 	kill_victim();
 	ask(DAT_TIMEOUT_INFINITE);
-	CHECK_EQ(end_within(0), DAT_CONNECTION_EVENT_NON_PEER_REJECTED);
+	expect_request_failed();
 }
 
 TEST(killed, holding_our_request)
@@ -139,7 +157,7 @@ TEST(killed, holding_our_request)
 	ask(DAT_TIMEOUT_INFINITE);
 	order(TAKE_REQUEST);
 	kill_victim();
-	CHECK_EQ(end_within(0), DAT_CONNECTION_EVENT_NON_PEER_REJECTED);
+	expect_request_failed();
 }
 
 TEST(killed, before_our_accept)
@@ -148,7 +166,7 @@ TEST(killed, before_our_accept)
 
 	kill_victim();
 	CHECK_OK(dat_cr_accept(cr, server.ep, 0, NULL));
-	CHECK_EQ(end_within(0), DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR);
+	expect_accept_failed();
 }
 
 TEST(killed, after_our_accept)
@@ -159,7 +177,7 @@ TEST(killed, after_our_accept)
 	CHECK_OK(dat_cr_accept(cr, server.ep, 0, NULL));
 	expect_no_event_for(&server, 0);
 	kill_victim();
-	CHECK_EQ(end_within(0), DAT_CONNECTION_EVENT_ACCEPT_COMPLETION_ERROR);
+	expect_accept_failed();
 }
 
 TEST(killed, idle)
@@ -292,7 +310,6 @@ TEST(stopped, idle_and_then_goes_on)
 	kill_victim();
 }
 
-/* It owes us nothing, so on either provider it may stay stopped for as long as it likes. */
 TEST(stopped, sending_and_then_goes_on)
 {
 	begin_connected();
@@ -305,36 +322,31 @@ TEST(stopped, sending_and_then_goes_on)
 	kill_victim();
 }
 
-/* On tcp only the process can answer. A device says "not ready" for it, without end. */
-TEST(stopped, receiving)
+TEST(stopped, receiving_and_then_goes_on)
 {
 	begin_connected();
 	order(RECEIVE_STREAM);
 	stream_out(&server, &requests, SOME_MESSAGES);
 	stop_victim();
-	if (on_tcp(&server)) {
-		stream_out(&server, &requests, UINT64_MAX);
-		CHECK_EQ(end_within(PEER_TIMEOUT), DAT_CONNECTION_EVENT_BROKEN);
-	} else {
-		outwait_and_resume();
-		stream_out(&server, &requests, 4UL * SOME_MESSAGES);
-		CHECK_EQ(requests.succeeded, 4 * SOME_MESSAGES);
-	}
+	top_up_sends(&server, &requests);
+	outwait_and_resume();
+	stream_out(&server, &requests, 4UL * SOME_MESSAGES);
+	CHECK_EQ(requests.succeeded, 4 * SOME_MESSAGES);
 	kill_victim();
 }
 
-/* A device serves RDMA with no help from the process. */
-TEST(stopped, before_rdma)
+/* On tcp this shuts its window, which TCP then probes more rarely than the timeout. */
+TEST(stopped, before_rdma_and_then_goes_on)
 {
 	begin_connected();
 	stop_victim();
 	post_rdma();
-	if (on_tcp(&server)) {
-		CHECK_EQ(end_within(PEER_TIMEOUT), DAT_CONNECTION_EVENT_BROKEN);
-		CHECK_EQ(requests.succeeded, 0);
-	} else {
+	while (on_tcp(&server) && requests.posted < 16)
+		post_write(&server, &remote.buffer, 0, STREAM_BUFFER, requests.posted++);
+	if (on_tcp(&server))
+		expect_no_event_for(&server, 2 * silence_limit(&server));
+	outwait_and_resume();
+	while (requests.completed < requests.posted)
 		CHECK(take_completion(server.request_evd, &requests));
-		CHECK(take_completion(server.request_evd, &requests));
-	}
 	kill_victim();
 }

@@ -269,4 +269,6 @@ TEST(registration, refuses_a_hole_and_read_only_memory)
 	CHECK_ERROR(try_register(bytes, page, DAT_MEM_PRIV_ALL_FLAG), DAT_INVALID_PARAMETER);
 	CHECK_EQ(munmap(bytes + page, page), 0);
 	CHECK_ERROR(try_register(bytes, 3 * page, DAT_MEM_PRIV_READ_FLAG), DAT_INVALID_PARAMETER);
+	CHECK_EQ(mprotect(bytes, page, PROT_NONE), 0);
+	CHECK_ERROR(try_register(bytes + 1, 1, DAT_MEM_PRIV_READ_FLAG), DAT_INVALID_PARAMETER);
 }

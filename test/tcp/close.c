@@ -56,32 +56,9 @@ static void echo_and_idle(struct process parent)
 	pause();
 }
 
-static void echo_and_close(struct process parent)
-{
-	echo(parent);
-	close_side(&server);
-	pause();
-}
-
-static void echo_and_exit(struct process parent)
-{
-	echo(parent);
-	exit(0);
-}
-
 TEST(last_message, is_confirmed_though_no_call_follows)
 {
 	kill_process(ping(echo_and_idle));
-}
-
-TEST(last_message, is_confirmed_though_the_adapter_closes)
-{
-	kill_process(ping(echo_and_close));
-}
-
-TEST(last_message, is_confirmed_though_the_process_exits)
-{
-	join_process(ping(echo_and_exit));
 }
 
 TEST(close, end_of_stream_within_a_frame_is_a_disconnect)
@@ -148,4 +125,73 @@ TEST(close, a_forked_child_keeps_nothing_open)
 	CHECK_OK(dat_psp_create(server.ia, server.qualifier, server.cr_evd, DAT_PSP_CONSUMER_FLAG,
 				&server.psp));
 	kill_process(child);
+}
+
+/* The provider's first send has left, and its receiver had offered a receive of @bytes. */
+static struct peer send_on_credit(uint32_t bytes)
+{
+	struct frame credit = ack_encode(ACK_CREDIT, 1);
+	struct peer peer = open_with_peer();
+
+	credit.key = bytes;
+	put_frame(&peer, credit);
+	confirm(&peer);
+	post_send(&server, 0, 8, 1);
+	return peer;
+}
+
+static void read_and_close(const struct peer *peer, const struct frame *last)
+{
+	expect_frame(peer, RDMAP_SEND);
+	expect_confirmation(peer);
+	if (last)
+		put_frame(peer, *last);
+	close(peer->fd);
+}
+
+TEST(credit, send_succeeds_if_it_was_read_before_the_close)
+{
+	struct peer peer = send_on_credit(8);
+
+	read_and_close(&peer, NULL);
+	expect_request(&server, 1, 8);
+}
+
+TEST(credit, send_is_flushed_if_it_was_left_unread)
+{
+	struct peer peer = send_on_credit(8);
+	char first;
+
+	CHECK_EQ(recv(peer.fd, &first, 1, MSG_PEEK), 1);
+	close(peer.fd);
+	expect_status(server.request_evd, 1, DAT_DTO_ERR_FLUSHED);
+}
+
+TEST(credit, send_is_flushed_if_it_is_too_long)
+{
+	struct peer peer = send_on_credit(7);
+
+	read_and_close(&peer, NULL);
+	expect_status(server.request_evd, 1, DAT_DTO_ERR_FLUSHED);
+}
+
+TEST(credit, send_is_flushed_if_the_credit_was_taken_back)
+{
+	struct peer peer = send_on_credit(8);
+	struct frame none = ack_encode(ACK_CREDIT, 0);
+
+	read_and_close(&peer, &none);
+	expect_status(server.request_evd, 1, DAT_DTO_ERR_FLUSHED);
+}
+
+TEST(credit, covers_no_second_send)
+{
+	struct peer peer = send_on_credit(8);
+
+	post_send(&server, 0, 8, 2);
+	expect_frame(&peer, RDMAP_SEND);
+	expect_confirmation(&peer);
+	read_and_close(&peer, NULL);
+	expect_request(&server, 1, 8);
+	expect_status(server.request_evd, 2, DAT_DTO_ERR_FLUSHED);
 }

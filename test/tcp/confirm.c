@@ -1,5 +1,5 @@
 /* Success means placed: requests complete on the peer's word, and as its Terminate says. */
-#include "providers/tcp/terminate.h"
+#include "providers/tcp/wire/terminate.h"
 #include "test/tcp/peer.h"
 
 static struct peer open_with_reads(uint16_t reads)
@@ -18,12 +18,12 @@ static void answer_confirmation(const struct peer *peer)
 	put_frame(peer, response_frame(&read));
 }
 
-static void terminate(const struct peer *peer, enum fault fault, const struct frame *culprit)
+static void terminate(const struct peer *peer, enum fault fault, const struct frame *bad_frame)
 {
 	struct frame frame = { RDMAP_TERMINATE, true, .sequence = 1 };
 	uint8_t wire[128];
 
-	frame.length = terminate_encode(wire + FRAME_UNTAGGED_SIZE, fault, culprit);
+	frame.length = terminate_encode(wire + FRAME_UNTAGGED_SIZE, fault, bad_frame);
 	frame_encode_header(wire, &frame);
 	frame_encode_trailer(wire + FRAME_UNTAGGED_SIZE + frame.length, &frame, NULL);
 	put_bytes(peer, wire, frame_size(wire));
@@ -94,10 +94,11 @@ TEST(confirm, other_implementations_get_no_empty_reads)
 	struct frame read;
 	struct peer peer;
 
-	terms.kindred = false;
+	terms.is_redapl = false;
+	terms.timeout_ms = 0;
 	open_side(&server);
 	peer = connect_peer(&server, &terms);
-	CHECK(!peer.terms.kindred);
+	CHECK(!peer.terms.is_redapl);
 	post_send(&server, 0, 8, 1);
 	post_read(&server, &server.buffer, 0, 8, 2);
 	post_write(&server, &server.buffer, 0, 8, 3);
@@ -110,6 +111,32 @@ TEST(confirm, other_implementations_get_no_empty_reads)
 	put_frame(&peer, response_frame(&read));
 	expect_request(&server, 2, 8);
 	expect_request(&server, 3, 8);
+}
+
+TEST(confirm, a_count_of_messages_completes_them)
+{
+	struct peer peer = open_with_reads(1);
+
+	post_send(&server, 0, 8, 0);
+	post_write(&server, &server.buffer, 0, 0, 1);
+	post_write(&server, &server.buffer, 0, 8, 2);
+	post_send(&server, 0, 0, 3);
+	post_send(&server, 0, 8, 4);
+	expect_frame(&peer, RDMAP_SEND);
+	answer_confirmation(&peer);
+	expect_frame(&peer, RDMAP_WRITE);
+	put_frame(&peer, ack_encode(ACK_PLACED, 3));
+	for (int i = 0; i < 4; i++)
+		expect_request(&server, i, i % 2 ? 0 : 8);
+	expect_quiet(server.request_evd);
+}
+
+TEST(confirm, a_message_whose_confirmation_is_late_is_counted_at_once)
+{
+	struct peer peer = open_with_peer();
+
+	put_frame(&peer, write_frame(&server.buffer, 0, 8));
+	CHECK_EQ(expect_ack(&peer, ACK_PLACED), 1);
 }
 
 TEST(confirm, reads_stay_within_the_endpoints_limit)
@@ -130,12 +157,12 @@ TEST(confirm, reads_stay_within_the_endpoints_limit)
 TEST(confirm, terminate_fails_the_write_that_it_quotes)
 {
 	struct peer peer = open_with_peer();
-	struct frame culprit = write_frame(&server.buffer, 8, 64);
+	struct frame bad_frame = write_frame(&server.buffer, 8, 64);
 
 	post_write(&server, &server.buffer, 0, 64, 1);
 	post_write(&server, &server.buffer, 8, 64, 2);
 	post_send(&server, 0, 8, 3);
-	terminate(&peer, FAULT_RANGE, &culprit);
+	terminate(&peer, FAULT_RANGE, &bad_frame);
 	expect_request(&server, 1, 64);
 	expect_status(server.request_evd, 2, DAT_DTO_ERR_REMOTE_ACCESS);
 	expect_status(server.request_evd, 3, DAT_DTO_ERR_FLUSHED);

@@ -18,7 +18,7 @@ static struct peer take_request(void)
 	open_side(&client);
 	CHECK_OK(try_connect(&client, &stand_in, DAT_TIMEOUT_INFINITE, 3, "abc"));
 	peer = pick_up(listener);
-	CHECK_EQ(expect_greeting(&peer, MPA_REQUEST), 92);
+	CHECK_EQ(expect_greeting(&peer, MPA_REQUEST), 92 + 12);
 	return peer;
 }
 
@@ -28,7 +28,7 @@ TEST(handshake, request_has_the_hello_and_spare_reads)
 	DAT_EP_ATTR attr = query_ep(client.ep).ep_attr;
 
 	CHECK_BYTES(payload, "abc", 3);
-	CHECK(peer.terms.kindred && peer.terms.peer_to_peer && peer.terms.ready_by_write);
+	CHECK(peer.terms.is_redapl && peer.terms.peer_to_peer && peer.terms.ready_by_write);
 	CHECK(!peer.terms.crc && !peer.terms.markers);
 	CHECK_EQ(peer.terms.reads_out, attr.max_rdma_read_out + 4);
 	CHECK_EQ(peer.terms.reads_in, attr.max_rdma_read_in + 4);

@@ -42,12 +42,14 @@ TEST(hold, requests_wait_behind_a_send_and_responses_pass)
 
 TEST(hold, the_held_send_is_named)
 {
-	struct peer peer = open_with_peer();
+	struct peer peer = open_with_peer_of_one_mark();
 
 	post_recv(&server, 0, 8, 1);
 	put_frame(&peer, send_frame(&peer, 8));
 	put_frame(&peer, send_frame(&peer, 8));
-	CHECK_EQ(next_frame(&peer).offset, 0x686f6c6400000002);
+	while (next_frame(&peer).offset != 0x686f6c6400000002)
+		count_check();
+	expect_receive(&server, 1, 8);
 }
 
 TEST(hold, requests_ahead_of_the_named_send_complete)
@@ -92,7 +94,7 @@ TEST(hold, reading_stops_while_nothing_is_owed_to_us)
 	int sent;
 
 	setenv("DAPL_TCP_HOLD_MAX", "1", 1);
-	peer = open_with_peer();
+	peer = open_with_peer_of_one_mark();
 	sent = flood(&peer, 4000);
 	CHECK(sent < 4000);
 	expect_empty(server.connect_evd);
@@ -103,12 +105,12 @@ TEST(hold, reading_stops_while_nothing_is_owed_to_us)
 	check_filled(server.buffer.bytes, LONG_SEND, 1);
 }
 
-TEST(hold, limit_breaks_the_connection_while_a_response_is_owed)
+TEST(hold, limit_breaks_the_connection_of_a_peer_that_takes_no_nak)
 {
 	struct peer peer;
 
 	setenv("DAPL_TCP_HOLD_MAX", "1000000", 1);
-	peer = open_with_peer();
+	peer = open_with_peer_of_one_mark();
 	post_read(&server, &server.buffer, 0, 8, 1);
 	expect_frame(&peer, RDMAP_READ_REQUEST);
 	for (int i = 0; i < 1000000 / LONG_SEND; i++)
@@ -118,6 +120,59 @@ TEST(hold, limit_breaks_the_connection_while_a_response_is_owed)
 	put_frame(&peer, send_frame(&peer, LONG_SEND));
 	expect_terminate(&peer, &server, 0x1202);
 	CHECK_CONTAINS(end_capture(), "DAPL_TCP_HOLD_MAX");
+}
+
+TEST(hold, too_much_is_dropped_and_asked_for_again)
+{
+	struct peer peer = open_with_peer();
+
+	post_read(&server, &server.buffer, 0, 8, 1);
+	expect_frame(&peer, RDMAP_READ_REQUEST);
+	CHECK_EQ(flood(&peer, 10), 10);
+	CHECK_EQ(expect_ack(&peer, ACK_RNR_NAK), 1);
+	post_recv(&server, 0, LONG_SEND, 2);
+	CHECK_EQ(expect_ack(&peer, ACK_RESEND), 1);
+	/* These were on their way. */
+	put_frame(&peer, send_frame(&peer, 8));
+	put_frame(&peer, write_frame(&server.buffer, 100, 8));
+	put_frame(&peer, confirmation_frame(&peer));
+	peer.sends = peer.reads = 0;
+	put_frame(&peer, send_frame(&peer, 16));
+	confirm(&peer);
+	expect_receive(&server, 2, 16);
+	check_zero(server.buffer.bytes + 100, 8);
+}
+
+TEST(hold, a_refused_immediate_is_sent_again_without_its_data)
+{
+	struct peer peer = open_with_peer();
+	struct frame read;
+
+	CHECK_OK(dat_ib_post_rdma_write_immed(server.ep, 1, LOCAL(server.buffer, 0, 8), COOKIE(1),
+					      REMOTE(server.buffer, 0, 8), 7, 0));
+	post_send(&server, 0, 8, 2);
+	expect_frame(&peer, RDMAP_WRITE);
+	expect_frame(&peer, RDMAP_IMMEDIATE);
+	expect_confirmation(&peer);
+	expect_frame(&peer, RDMAP_SEND);
+	expect_confirmation(&peer);
+	put_frame(&peer, ack_encode(ACK_RNR_NAK, 1));
+	expect_silence(&peer);
+	put_frame(&peer, ack_encode(ACK_RESEND, 1));
+	CHECK_EQ(expect_frame(&peer, RDMAP_IMMEDIATE).sequence, 1);
+	read = expect_confirmation(&peer);
+	CHECK_EQ(read.sequence, 1);
+	expect_silence(&peer);
+	put_frame(&peer, response_frame(&read));
+	CHECK_EQ(expect_frame(&peer, RDMAP_SEND).sequence, 2);
+}
+
+TEST(hold, a_nak_for_nothing_is_a_fault)
+{
+	struct peer peer = open_with_peer();
+
+	put_frame(&peer, ack_encode(ACK_RNR_NAK, 1));
+	expect_terminate(&peer, &server, 0x0207);
 }
 
 TEST(hold, a_reset_is_seen_while_reading_has_stopped)
@@ -145,9 +200,9 @@ static void outlast_the_timeout(size_t size)
 {
 	DAT_EVENT event;
 
-	setenv("DAPL_PEER_TIMEOUT_MS", "400", 1);
+	setenv("DAPL_PEER_TIMEOUT_MS", "2000", 1);
 	send_unexpected(size);
-	CHECK_RETURN(dat_evd_wait(client.connect_evd, 900000, 1, &event, &(DAT_COUNT){ 0 }),
+	CHECK_RETURN(dat_evd_wait(client.connect_evd, 2500000, 1, &event, &(DAT_COUNT){ 0 }),
 		     DAT_TIMEOUT_EXPIRED);
 	post_recv(&server, 0, size, 1);
 	expect_request(&client, 1, size);

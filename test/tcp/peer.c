@@ -5,11 +5,12 @@
 #include <netinet/tcp.h>
 #include <poll.h>
 
-#include "dapl/bytes.h"
+#include "dapl/os/bytes.h"
 
 const struct mpa_terms usual_terms = {
 	.revision = 2,
-	.kindred = true,
+	.is_redapl = true,
+	.timeout_ms = 30000,
 	.enhanced = true,
 	.peer_to_peer = true,
 	.ready_by_write = true,
@@ -126,6 +127,15 @@ struct peer open_with_peer(void)
 	return connect_peer(&server, &usual_terms);
 }
 
+struct peer open_with_peer_of_one_mark(void)
+{
+	struct mpa_terms terms = usual_terms;
+
+	terms.timeout_ms = 0;
+	open_side(&server);
+	return connect_peer(&server, &terms);
+}
+
 struct frame send_frame(struct peer *peer, size_t length)
 {
 	return (struct frame){ RDMAP_SEND, true, (uint16_t)length, .sequence = ++peer->sends };
@@ -216,6 +226,17 @@ struct frame expect_frame(const struct peer *peer, enum rdmap_opcode opcode)
 	return frame;
 }
 
+uint32_t expect_ack(const struct peer *peer, enum ack ack)
+{
+	struct frame frame;
+
+	do {
+		frame = next_frame(peer);
+		CHECK(is_empty_write(frame));
+	} while (ack_decode(&frame) != ack);
+	return (uint32_t)frame.offset;
+}
+
 struct frame expect_confirmation(const struct peer *peer)
 {
 	struct frame read = expect_frame(peer, RDMAP_READ_REQUEST);
@@ -240,8 +261,10 @@ void expect_silence(const struct peer *peer)
 
 void expect_closed(const struct peer *peer)
 {
-	ssize_t got = recv(peer->fd, payload, 1, 0);
+	ssize_t got;
 
+	while ((got = recv(peer->fd, payload, 1, MSG_PEEK)) > 0)
+		CHECK_EQ(ack_decode((struct frame[]){ next_frame(peer) }), ACK_PLACED);
 	CHECK(!got || (got < 0 && errno == ECONNRESET));
 	close(peer->fd);
 }

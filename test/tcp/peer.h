@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "providers/tcp/frame.h"
-#include "providers/tcp/mpa.h"
+#include "providers/tcp/wire/ack.h"
+#include "providers/tcp/wire/mpa.h"
 #include "test/fixture/fixture.h"
 
 struct peer {
@@ -37,6 +37,8 @@ struct peer get_accepted(struct side *side, const struct mpa_terms *terms);
 struct peer connect_peer(struct side *side, const struct mpa_terms *terms);
 /* Opens the server and connects to it on the usual terms. */
 struct peer open_with_peer(void);
+/* The same as release 1.0, which knows no acknowledgement but ACK_HOLD. */
+struct peer open_with_peer_of_one_mark(void);
 
 /* Whole messages, which take the peer's next sequence number. */
 struct frame send_frame(struct peer *peer, size_t length);
@@ -55,6 +57,8 @@ void put_bytes(const struct peer *peer, const void *bytes, size_t size);
 struct frame next_frame(const struct peer *peer);
 /* Skips empty writes. */
 struct frame expect_frame(const struct peer *peer, enum rdmap_opcode opcode);
+/* Skips other empty writes, and returns its number. */
+uint32_t expect_ack(const struct peer *peer, enum ack ack);
 struct frame expect_confirmation(const struct peer *peer);
 /* Returns once the provider has carried out all that was sent. */
 void confirm(struct peer *peer);

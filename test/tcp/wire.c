@@ -1,6 +1,6 @@
 /* The wire format, against bytes written out from the standards' diagrams. */
-#include "providers/tcp/crc32c.h"
-#include "providers/tcp/terminate.h"
+#include "providers/tcp/wire/crc32c.h"
+#include "providers/tcp/wire/terminate.h"
 #include "test/tcp/peer.h"
 
 /* Decoding must wait for the whole header, and then give back what encodes the same. */
@@ -115,7 +115,15 @@ TEST(wire, terminate)
 		CHECK_EQ(decoded.quotes, have == size);
 	}
 	CHECK_EQ(decoded.kind, TERMINATE_ACCESS);
-	CHECK_EQ(decoded.culprit.key, write.key);
+	CHECK_EQ(decoded.bad_frame.key, write.key);
+}
+
+TEST(wire, acknowledgements)
+{
+	CHECK_EQ(ack_encode(ACK_HOLD, 1).offset, 0x686f6c6400000001);
+	CHECK_EQ(ack_encode(ACK_RNR_NAK, 2).offset, 0x726e616b00000002);
+	CHECK_EQ(ack_encode(ACK_RESEND, 3).offset, 0x7265646f00000003);
+	CHECK_EQ(ack_encode(ACK_PLACED, 4).offset, 0x646f6e6500000004);
 }
 
 TEST(wire, greetings)
@@ -124,6 +132,10 @@ TEST(wire, greetings)
 	uint8_t wire[MPA_SIZE_MAX];
 
 	message.terms.crc = true;
+	check_hex(wire, mpa_encode(wire, MPA_REQUEST, &message),
+		  "4d504120494420526571204672616d65 50 02 001a 8008 8008 6869"
+		  "00007530 72656461706c2f32 72656461706c2f31");
+	message.terms.timeout_ms = 0;
 	check_hex(wire, mpa_encode(wire, MPA_REQUEST, &message),
 		  "4d504120494420526571204672616d65 50 02 000e 8008 8008 6869"
 		  "72656461706c2f31");

@@ -98,6 +98,13 @@ json() {
 # says_hello PROGRAM [ADAPTER]
 says_hello() { diff <(timeout 60 "$@") <(printf 'received: hello by send\nwritten: hello by RDMA write\n'); }
 
+# silent_under_memcheck COMMAND...: leaks count only on tcp, since rdma-core has some of its own.
+silent_under_memcheck() {
+  local leaks=no
+  [[ $adapter != tcp-* ]] || leaks=full
+  valgrind --quiet --error-exitcode=9 --leak-check=$leaks "$@"
+}
+
 # traffic_cases ADAPTER
 traffic_cases() {
   local mode
@@ -109,6 +116,11 @@ traffic_cases() {
   check depth-1 verified "$perf" -a "$adapter" -d 1 -m wait -n 9 -s 8 {send,write,read}-bw
   check odd-depth verified "$perf" -a "$adapter" -d 13 -n 101 -s 77 {send,write,read}-bw
   check json json
+  if ! command -v valgrind >/dev/null; then
+    skip memcheck 'valgrind is not installed'
+  elif [[ ! ${SANITIZER:-} ]]; then
+    check memcheck silent_under_memcheck "$perf" -a "$adapter" -m wait -n 5 -s 8,70000 --verify
+  fi
   check server-and-client server_and_client
   check no-server no_server
   check killed-server outlives client KILL server send-lat

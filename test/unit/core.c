@@ -1,4 +1,5 @@
 /* The core against orders of events, and device faults, that a real device gives only by chance. */
+#include "dapl/transfer/send.h"
 #include "test/fixture/fixture.h"
 #include "test/unit/scripted.h"
 
@@ -23,13 +24,13 @@ static void start_attempt(DAT_TIMEOUT timeout)
 static void establish(void)
 {
 	start_attempt(DAT_TIMEOUT_INFINITE);
-	AS_DEVICE(core_link_established(script.ep, &no_data));
+	AS_DEVICE(core_qp_established(script.ep, &no_data));
 	expect_connection(&client, DAT_CONNECTION_EVENT_ESTABLISHED);
 }
 
-static void complete(struct work *work, DAT_DTO_COMPLETION_STATUS status)
+static void complete(struct wqe *wqe, DAT_DTO_COMPLETION_STATUS status)
 {
-	AS_DEVICE(core_completed(&(struct completion){ work, status, .length = 8 }));
+	AS_DEVICE(core_completed(&(struct completion){ wqe, status, .length = 8 }));
 }
 
 static void post_suppressed(uint64_t cookie)
@@ -44,7 +45,7 @@ TEST(core, established_precedes_a_receive_that_overtook_it)
 	start_attempt(DAT_TIMEOUT_INFINITE);
 	complete(script.receives[0], DAT_DTO_SUCCESS);
 	expect_empty(client.recv_evd);
-	AS_DEVICE(core_link_established(script.ep, &no_data));
+	AS_DEVICE(core_qp_established(script.ep, &no_data));
 	expect_connection(&client, DAT_CONNECTION_EVENT_ESTABLISHED);
 	expect_receive(&client, 1, 8);
 }
@@ -56,7 +57,7 @@ TEST(core, flushes_that_the_device_loses_come_in_order_before_the_end)
 	for (int i = 0; i < 3; i++)
 		post_recv(&client, 0, 8, i);
 	complete(script.receives[1], DAT_DTO_ERR_FLUSHED);
-	AS_DEVICE(core_link_ended(script.ep, LINK_DISCONNECTED, "closed", NULL));
+	AS_DEVICE(core_qp_ended(script.ep, CM_DISCONNECTED, "closed", NULL));
 	for (int i = 0; i < 3; i++)
 		expect_status(client.recv_evd, i, DAT_DTO_ERR_FLUSHED);
 	expect_connection(&client, DAT_CONNECTION_EVENT_DISCONNECTED);
@@ -100,20 +101,20 @@ TEST(core, only_the_first_end_counts)
 {
 	open_scripted();
 	establish();
-	AS_DEVICE(core_link_ended(script.ep, LINK_FAILURE, "first", NULL),
-		  core_link_ended(script.ep, LINK_DISCONNECTED, "second", NULL));
+	AS_DEVICE(core_qp_ended(script.ep, CM_FAILURE, "first", NULL),
+		  core_qp_ended(script.ep, CM_DISCONNECTED, "second", NULL));
 	CHECK_OK(dat_ep_disconnect(client.ep, DAT_CLOSE_ABRUPT_FLAG));
 	expect_connection(&client, DAT_CONNECTION_EVENT_BROKEN);
 	expect_quiet(client.connect_evd);
-	CHECK_EQ(script.open_links, 0);
+	CHECK_EQ(script.open_qps, 0);
 }
 
 TEST(core, accept_that_arrives_after_a_reject_is_ignored)
 {
 	open_scripted();
 	start_attempt(DAT_TIMEOUT_INFINITE);
-	AS_DEVICE(core_link_ended(script.ep, LINK_REJECT, "refused", NULL),
-		  core_link_established(script.ep, &no_data));
+	AS_DEVICE(core_qp_ended(script.ep, CM_REJECT, "refused", NULL),
+		  core_qp_established(script.ep, &no_data));
 	expect_connection(&client, DAT_CONNECTION_EVENT_NON_PEER_REJECTED);
 	expect_quiet(client.connect_evd);
 }
@@ -205,7 +206,7 @@ TEST(core, queue_error_names_the_endpoint)
 {
 	open_scripted();
 	establish();
-	AS_DEVICE(core_link_ended(script.ep, LINK_QUEUE_ERROR, "failed", NULL));
+	AS_DEVICE(core_qp_ended(script.ep, CM_QUEUE_ERROR, "failed", NULL));
 	expect_connection(&client, DAT_CONNECTION_EVENT_BROKEN);
 	expect_async(&client, DAT_ASYNC_ERROR_EP_BROKEN, client.ep, DAT_EP_OTHER_ERROR);
 }
@@ -247,12 +248,10 @@ TEST(core, lost_device_breaks_every_connection_but_a_port_down_does_not)
 
 TEST(core, close_puts_a_marker_behind_the_last_unsignalled_request)
 {
-	DAT_BOOLEAN idle;
-
 	open_scripted();
 	establish();
 	post_suppressed(1);
-	CHECK_OK(dat_ep_get_status(client.ep, NULL, NULL, &idle));
+	AS_DEVICE(post_drain_wr(script.ep));
 	CHECK_EQ(script.request_count, 2);
 	post_suppressed(2);
 	script.unpolled = script.requests[1];
@@ -261,19 +260,18 @@ TEST(core, close_puts_a_marker_behind_the_last_unsignalled_request)
 	CHECK(script.signalled[3]);
 }
 
-static void note_call(DAT_PVOID seen, DAT_EVD_HANDLE evd)
+TEST(core, asking_after_a_suppressed_request_has_later_ones_signalled)
 {
-	*(atomic_int *)seen = evd ? 1 : 2;
-}
-
-TEST(core, agent_hears_when_the_last_evd_leaves)
-{
-	static atomic_int seen;
-	DAT_CNO_HANDLE cno;
+	DAT_BOOLEAN idle;
 
 	open_scripted();
-	CHECK_OK(dat_cno_create(client.ia, (DAT_OS_WAIT_PROXY_AGENT){ &seen, note_call }, &cno));
-	CHECK_OK(dat_evd_modify_cno(client.cr_evd, cno));
-	CHECK_OK(dat_evd_free(client.cr_evd));
-	AWAIT(seen == 2);
+	establish();
+	CHECK_OK(dat_ep_get_status(client.ep, NULL, NULL, &idle));
+	post_suppressed(1);
+	CHECK(!script.signalled[0]);
+	CHECK_OK(dat_ep_get_status(client.ep, NULL, NULL, &idle));
+	CHECK(!idle);
+	post_suppressed(2);
+	CHECK_EQ(script.request_count, 3);
+	CHECK(script.signalled[1] && script.signalled[2]);
 }

@@ -1,13 +1,14 @@
 /* The scripted transport. Its objects hold nothing, so all are one address. */
 #include "test/unit/scripted.h"
 
+#include "providers/common/ip.h"
 #include "test/fixture/fixture.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 struct script script;
 
-const struct transport_identity transport_identity = { "scripted", NETIF_ANY };
+const struct transport_identity transport_identity = { "scripted", false };
 
 void dat_provider_init(const DAT_PROVIDER_INFO *info, const char *parameter);
 
@@ -19,11 +20,23 @@ void use_scripted_adapter(void)
 
 #define GIVE(result) (*(result) = (void *)&script, DAT_SUCCESS)
 
-DAT_RETURN transport_open(struct device *device, struct loop *loop, const union address *address,
+DAT_RETURN transport_locate(const char *name, const char *parameter, struct device_key *key)
+{
+	return ip_locate(name, parameter, NETIF_ANY, key);
+}
+
+DAT_RETURN transport_peer_address(const struct transport *transport, const struct sockaddr *given,
+				  union address *peer)
+{
+	return ip_peer_address(&(union address){ .any.sa_family = AF_INET }, given, peer);
+}
+
+DAT_RETURN transport_open(struct device *device, struct loop *loop, const struct device_key *key,
 			  struct transport_info *info, struct transport **result)
 {
 	script.device = device;
-	script.lock = loop_lock(loop);
+	script.control = loop_control(loop);
+	info->address = ip_of_key(key);
 	info->fabric = "none";
 	info->limits = (DAT_IA_ATTR){ .max_dto_per_ep = 16,
 				      .max_evd_qlen = 1024,
@@ -61,46 +74,53 @@ DAT_RETURN transport_srq_create(struct transport_pd *pd, struct srq *owner, int 
 	return GIVE(result);
 }
 
-DAT_RETURN transport_link_create(struct ep *ep, const struct link_shape *shape,
-				 struct transport_link **result)
+DAT_RETURN transport_qp_create(const struct qp_init_attr *init_attr, struct transport_qp **result)
 {
-	script.ep = ep;
-	script.open_links++;
+	script.open_qps++;
 	return GIVE(result);
 }
 
-void transport_link_close(struct transport_link *link)
+DAT_RETURN transport_qp_start(struct transport_qp *qp, struct ep *ep, bool active)
 {
-	script.open_links--;
+	script.ep = ep;
+	return DAT_SUCCESS;
 }
 
-struct link_progress transport_link_progress(const struct transport_link *link)
+void transport_qp_close(struct transport_qp *qp)
 {
-	return (struct link_progress){ "following the script", script.peer_reached, 1 };
+	script.open_qps--;
 }
 
-DAT_RETURN transport_post_request(struct transport_link *link, struct work *work,
-				  const struct request *request)
+struct qp_progress transport_qp_progress(const struct transport_qp *qp)
+{
+	return (struct qp_progress){ .stage = "following the script",
+				     .peer_reached = script.peer_reached,
+				     .local_qualifier = 1,
+				     .path = "script" };
+}
+
+DAT_RETURN transport_post_send(struct transport_qp *qp, struct wqe *wqe,
+			       const struct send_wr *request)
 {
 	if (!script.post_result) {
 		script.signalled[script.request_count] = request->signal;
-		script.requests[script.request_count++] = work;
+		script.requests[script.request_count++] = wqe;
 	}
 	return script.post_result;
 }
 
-DAT_RETURN transport_post_receive(struct transport_link *link, struct work *work,
-				  const DAT_LMR_TRIPLET *segments, int count)
+DAT_RETURN transport_post_recv(struct transport_qp *qp, struct wqe *wqe,
+			       const DAT_LMR_TRIPLET *segments, int count)
 {
 	if (!script.post_result)
-		script.receives[script.receive_count++] = work;
+		script.receives[script.receive_count++] = wqe;
 	return script.post_result;
 }
 
-DAT_RETURN transport_srq_post(struct transport_srq *srq, struct work *work,
+DAT_RETURN transport_srq_post(struct transport_srq *srq, struct wqe *wqe,
 			      const DAT_LMR_TRIPLET *segments, int count)
 {
-	return transport_post_receive(NULL, work, segments, count);
+	return transport_post_recv(NULL, wqe, segments, count);
 }
 
 void transport_drain(struct transport_cq *cq)
@@ -112,27 +132,29 @@ void transport_drain(struct transport_cq *cq)
 
 /* clang-format off */
 DAT_RETURN transport_mr_deregister(struct transport_mr *mr) { return DAT_SUCCESS; }
-struct work *transport_poll(struct transport_cq *cq, uint32_t *length) { return NULL; }
+struct wqe *transport_poll(struct transport_cq *cq, uint32_t *length) { return NULL; }
 
 DAT_RETURN transport_mw_alloc(struct transport_pd *pd, DAT_RMR_SCOPE scope,
 			      struct transport_mw **result) { return not_supported(); }
 DAT_RETURN transport_srq_grow(struct transport_srq *srq, int depth) { return not_supported(); }
-DAT_RETURN transport_listen(struct transport *transport, struct sp *sp, uint16_t *port,
+DAT_RETURN transport_listen(struct transport *transport, struct sp *sp, DAT_CONN_QUAL *qualifier,
 			    struct transport_listener **result) { return not_supported(); }
 
+DAT_RETURN transport_group_merge(struct group *into, struct group *from) { return DAT_SUCCESS; }
+void transport_group_clear(struct group *group) {}
+void transport_mr_free(struct transport_mr *mr) {}
 void transport_close(struct transport *transport) {}
 void transport_pd_free(struct transport_pd *pd) {}
 void transport_mw_free(struct transport_mw *mw) {}
 void transport_cq_destroy(struct transport_cq *cq) {}
-void transport_cq_attend(struct transport_cq *cq, bool on) {}
-void transport_sleep_begin(struct transport *transport, struct transport_sleep *sleep) {}
-void transport_sleep_end(struct transport *transport, struct transport_sleep *sleep) {}
+void transport_cq_notify(struct transport_cq *cq, bool on) {}
+void transport_wait_begin(struct group *group, struct transport_wait *wait) {}
+void transport_wait_end(struct group *group, struct transport_wait *wait) {}
 void transport_srq_destroy(struct transport_srq *srq) {}
 void transport_srq_alert(struct transport_srq *srq, int level) {}
-void transport_connect(struct transport_link *link, const union address *peer,
-		       const struct private_data *data) {}
-void transport_unlisten(struct transport_listener *listener) {}
-void transport_accept(struct transport_link *link, struct transport_request *request,
+void transport_connect(struct transport_qp *qp, const union address *peer,
+		       DAT_CONN_QUAL qualifier, const struct private_data *data) {}
+void transport_accept(struct transport_qp *qp, struct transport_conn_req *request,
 		      const struct private_data *data) {}
-void transport_reject(struct transport_request *request, const struct private_data *data) {}
+void transport_reject(struct transport_conn_req *request, const struct private_data *data) {}
 /* clang-format on */

@@ -9,15 +9,15 @@ enum {
 };
 
 struct script {
-	struct lock *lock;
+	struct control *control;
 	struct device *device;
-	struct ep *ep;	 /* of the newest link */
+	struct ep *ep;	 /* of the newest QP */
 	struct evd *evd; /* of the newest CQ */
 	struct srq *srq;
-	struct work *requests[SCRIPT_LENGTH], *receives[SCRIPT_LENGTH];
+	struct wqe *requests[SCRIPT_LENGTH], *receives[SCRIPT_LENGTH];
 	bool signalled[SCRIPT_LENGTH];
-	int request_count, receive_count, open_links;
-	struct work *unpolled; /* has succeeded, and is reported by the next drain */
+	int request_count, receive_count, open_qps;
+	struct wqe *unpolled; /* has succeeded, and is reported by the next drain */
 	bool peer_reached;
 	DAT_RETURN post_result;
 };
@@ -27,7 +27,10 @@ extern struct script script;
 /* Makes the adapter that the fixture opens a scripted one. */
 void use_scripted_adapter(void);
 
-/* Makes calls as a transport would, under the device's lock. */
-#define AS_DEVICE(...) (lock_acquire(script.lock), __VA_ARGS__, lock_release(script.lock))
+/* Makes calls as a transport would, under the control lock. */
+#define AS_DEVICE(...)                                                                             \
+	(control_lock(script.control, LOCK_NORMAL),                                                \
+	 script.evd ? group_enter(core_group_of(script.evd)) : (void)0, __VA_ARGS__,               \
+	 control_unlock(script.control))
 
 #endif

@@ -1,5 +1,5 @@
 /* The heap of deadlines, against a plain array. */
-#include "dapl/timer.h"
+#include "dapl/os/timer.h"
 
 #include <stdlib.h>
 

@@ -5,7 +5,7 @@
 #include <arpa/inet.h>
 #include <string.h>
 
-#include "dapl/hello.h"
+#include "providers/common/hello.h"
 #include "test/fixture/fixture.h"
 
 static inline union address host(const char *text)

@@ -11,36 +11,16 @@
 #define ENOUGH_LOCKED_MIB 32
 #define ENOUGH_LOCKED	  ((size_t)ENOUGH_LOCKED_MIB << 20)
 
-const char *verdict_name(enum verdict verdict)
-{
-	static const char *const names[] = {
-		[VERDICT_OK] = "ok",
-		[VERDICT_NO_FILE] = "no-file",
-		[VERDICT_NO_ENTRY] = "no-entry",
-		[VERDICT_NO_LIBRARY] = "no-library",
-		[VERDICT_BAD_PARAMETER] = "bad-parameter",
-		[VERDICT_NO_DEVICE] = "no-device",
-		[VERDICT_PORT_DOWN] = "port-down",
-		[VERDICT_NO_ADDRESS] = "no-address",
-		[VERDICT_NOT_RDMA] = "not-rdma",
-		[VERDICT_LOW_MEMLOCK] = "low-memlock",
-		[VERDICT_OPEN_FAILED] = "open-failed",
-	};
-
-	return names[verdict];
-}
-
 /* Returns false, as each check below does when it has found a fault. */
-__attribute__((format(printf, 4, 5))) static bool conclude(struct diagnosis *diagnosis,
-							   enum verdict verdict, const char *remedy,
-							   const char *format, ...)
+__attribute__((format(printf, 4, 5))) static bool
+fail(struct diagnosis *diagnosis, const char *status, const char *remedy, const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
 	vsnprintf(diagnosis->cause, sizeof(diagnosis->cause), format, arguments);
 	va_end(arguments);
-	diagnosis->verdict = verdict;
+	diagnosis->status = status;
 	diagnosis->remedy = remedy;
 	return false;
 }
@@ -48,28 +28,25 @@ __attribute__((format(printf, 4, 5))) static bool conclude(struct diagnosis *dia
 static bool choose_builtin(const struct catalog *catalog, const char *name,
 			   struct diagnosis *diagnosis)
 {
-	enum builtin_match match = catalog_builtin(name, &diagnosis->builtin);
+	enum builtin_match match = catalog_default(catalog, name, &diagnosis->builtin);
 
 	if (match == BUILTIN_PRESENT) {
 		diagnosis->line = &diagnosis->builtin.line;
 		return true;
 	}
 	if (catalog->error)
-		return conclude(diagnosis, VERDICT_NO_FILE,
-				"mend the file, or DAT_OVERRIDE if that names it",
-				"cannot read %s: %s", catalog->path, strerror(catalog->error));
+		return fail(diagnosis, "no-file", "mend the file, or DAT_OVERRIDE if that names it",
+			    "cannot read %s: %s", catalog->path, strerror(catalog->error));
 	if (match == BUILTIN_ABSENT)
-		return conclude(
-			diagnosis, VERDICT_NO_DEVICE,
-			"load the device's driver, or choose an adapter that dat-info lists",
-			"this host has no such interface or device");
+		return fail(diagnosis, STATUS_NO_DEVICE,
+			    "load the device's driver, or choose an adapter that dat-info lists",
+			    "this host has no such interface or device");
 	if (!catalog->path[0])
-		return conclude(diagnosis, VERDICT_NO_FILE,
-				"write /etc/dat.conf, starting from dat-info --conf",
-				"there is no dat.conf, and the name is not a built-in one");
-	return conclude(diagnosis, VERDICT_NO_ENTRY,
-			"add a line for it, like those of dat-info --conf",
-			"%s has no valid line of this name", catalog->path);
+		return fail(diagnosis, "no-file",
+			    "write /etc/dat.conf, starting from dat-info --conf",
+			    "there is no dat.conf, and the name is not a built-in one");
+	return fail(diagnosis, "no-entry", "add a line for it, like those of dat-info --conf",
+		    "%s has no valid line of this name", catalog->path);
 }
 
 /* As the registry chooses: the first default line whose library loads, or else the last. */
@@ -83,35 +60,35 @@ static bool choose_line(const struct catalog *catalog, const char *name,
 	for (const struct conf_line *line = first; line; line = catalog_find(catalog, name, line))
 		if (line->is_default && !(diagnosis->line && library_load(diagnosis->line).init))
 			diagnosis->line = line;
-	return diagnosis->line ||
-	       conclude(diagnosis, VERDICT_NO_ENTRY, "change nondefault to default",
-			"%s:%u is nondefault", catalog->path, first->number);
+	return diagnosis->line || fail(diagnosis, "no-entry", "change nondefault to default",
+				       "%s:%u is nondefault", catalog->path, first->number);
 }
 
 static bool check_interface(struct diagnosis *diagnosis, enum netif_kind kind)
 {
-	static const enum verdict verdicts[] = {
-		[NETIF_BAD_PARAMETER] = VERDICT_BAD_PARAMETER,
-		[NETIF_NO_DEVICE] = VERDICT_NO_DEVICE,
-		[NETIF_PORT_DOWN] = VERDICT_PORT_DOWN,
-		[NETIF_NO_ADDRESS] = VERDICT_NO_ADDRESS,
-		[NETIF_NOT_RDMA] = VERDICT_NOT_RDMA,
-		[NETIF_NO_RESOURCES] = VERDICT_OPEN_FAILED,
+	static const char *const statuses[] = {
+		[NETIF_BAD_PARAMETER] = "bad-parameter", [NETIF_NO_DEVICE] = STATUS_NO_DEVICE,
+		[NETIF_PORT_DOWN] = "port-down",	 [NETIF_NO_ADDRESS] = "no-address",
+		[NETIF_NOT_RDMA] = "not-rdma",		 [NETIF_NO_RESOURCES] = "open-failed",
 	};
 	struct netif netif;
 	enum netif_fault fault = netif_lookup(diagnosis->line->ia_params, kind, &netif);
 
-	return !fault || conclude(diagnosis, verdicts[fault], netif.remedy, "%s", netif.cause);
+	/* What is wrong with a port's interface is nothing to scm and ucm. */
+	if (fault && kind == NETIF_RDMA && library_load(diagnosis->line).needs_no_address &&
+	    (fault != NETIF_PORT_DOWN || netif.port_active))
+		return true;
+	return !fault || fail(diagnosis, statuses[fault], netif.remedy, "%s", netif.cause);
 }
 
 static bool check_library(struct diagnosis *diagnosis)
 {
 	struct library library = library_load(diagnosis->line);
 
-	return library.init ||
-	       conclude(diagnosis, VERDICT_NO_LIBRARY,
-			"install it, or name " LIBRARY_RDMACM " or " LIBRARY_TCP " in dat.conf",
-			"%s", library.error);
+	return library.init || library.port_error ||
+	       fail(diagnosis, "no-library",
+		    "install it, or name " LIBRARY_RDMACM " or " LIBRARY_TCP " in dat.conf", "%s",
+		    library.error);
 }
 
 /* 0 if the limit is high enough. */
@@ -124,13 +101,13 @@ static unsigned long low_memlock_bytes(void)
 	return limit.rlim_cur ? limit.rlim_cur : 1;
 }
 
-static bool blame_memlock(struct diagnosis *diagnosis)
+static bool fail_memlock(struct diagnosis *diagnosis)
 {
-	return conclude(diagnosis, VERDICT_LOW_MEMLOCK,
-			"set memlock to unlimited in /etc/security/limits.conf, or "
-			"LimitMEMLOCK=infinity for a service",
-			"ulimit -l is %lu KiB, and %d MiB cannot be registered",
-			low_memlock_bytes() / 1024, ENOUGH_LOCKED_MIB);
+	return fail(diagnosis, "low-memlock",
+		    "set memlock to unlimited in /etc/security/limits.conf, or "
+		    "LimitMEMLOCK=infinity for a service",
+		    "ulimit -l is %lu KiB, and %d MiB cannot be registered",
+		    low_memlock_bytes() / 1024, ENOUGH_LOCKED_MIB);
 }
 
 /* A low limit does not bind a privileged process, so only trying tells. */
@@ -164,11 +141,11 @@ static bool check_open(struct diagnosis *diagnosis, bool locks_memory)
 
 	if (status == DAT_SUCCESS)
 		return !locks_memory || !low_memlock_bytes() ||
-		       can_register_enough(diagnosis->ia) || blame_memlock(diagnosis);
+		       can_register_enough(diagnosis->ia) || fail_memlock(diagnosis);
 	/* The limit is low on most hosts, so a failure to open is not enough to blame it. */
 	dat_strerror(status, &type, &subtype);
-	return conclude(
-		diagnosis, VERDICT_OPEN_FAILED,
+	return fail(
+		diagnosis, "open-failed",
 		"see the provider's message on stderr; DAT_DBG_TYPE=15 DAPL_DBG_TYPE=15 shows more",
 		"dat_ia_open gave %s %s", type, subtype);
 }
@@ -177,15 +154,15 @@ void diagnose(const struct catalog *catalog, const char *name, struct diagnosis 
 {
 	enum library_kind kind;
 
-	memset(diagnosis, 0, sizeof(*diagnosis));
-	if (!choose_line(catalog, catalog_plain_name(name), diagnosis))
+	*diagnosis = (struct diagnosis){ .status = "ok" };
+	if (!choose_line(catalog, catalog_strip_ro_aware(name), diagnosis))
 		return;
 	/* What another vendor's parameter means is that vendor's business. */
 	kind = library_kind(diagnosis->line);
-	if (kind == LIBRARY_KIND_RDMACM && !check_interface(diagnosis, NETIF_RDMA))
+	if (kind == LIBRARY_KIND_RDMA && !check_interface(diagnosis, NETIF_RDMA))
 		return;
 	if (kind == LIBRARY_KIND_TCP && !check_interface(diagnosis, NETIF_ANY))
 		return;
-	if (check_library(diagnosis))
-		check_open(diagnosis, kind != LIBRARY_KIND_TCP);
+	if (check_library(diagnosis) && check_open(diagnosis, kind != LIBRARY_KIND_TCP))
+		diagnosis->open_mpi = open_mpi_sight(catalog, name, diagnosis->ia);
 }

@@ -1,8 +1,13 @@
 /* dat-info: the adapters of this host, why any will not open, and the settings in force. */
 #include <getopt.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 
 #include "dat/common/netif.h"
+#include "dat/registry/listing.h"
+#include "dat/registry/stock.h"
+#include "dat/tools/info/look.h"
 #include "dat/tools/info/output.h"
 #include "dat/tools/info/report.h"
 #include "dat/tools/info/templates.h"
@@ -11,13 +16,18 @@
 
 static const char usage[] =
 	"usage: dat-info [--all] [--json] [ADAPTER...]\n"
-	"       dat-info --settings | --conf | --conf-tcp INTERFACE\n"
+	"       dat-info --settings | [--aliases] --conf | [--aliases] --conf-tcp IFACE\n"
+	"       dat-info (--pid PID | --processes) [--json] [--watch[=SECONDS] [--count N]]\n"
 	"Opens each adapter of this host, or those named, and says why any will not open.\n"
 	"  -a, --all             also show the dat.conf entries whose device this host lacks\n"
 	"  -j, --json            print adapters, attributes and settings as JSON\n"
 	"  -s, --settings        print every setting, with its value and meaning\n"
 	"  -c, --conf            print a dat.conf for this host\n"
-	"  -t, --conf-tcp IFACE  print a dat.conf that serves the usual RDMA names over TCP\n"
+	"  -t, --conf-tcp IFACE  print a dat.conf that serves ofa-v2-ib0 over TCP\n"
+	"      --aliases         give a port its other names too; Open MPI opens every one\n"
+	"      --pid PID         look inside a running program, and say what seems stuck\n"
+	"      --processes       the same for all of yours, with both ends of local connections\n"
+	"      --watch           refresh every second, with rates; N times with --count\n"
 	"  -V, --version\n"
 	"Exits 1 if a named adapter cannot be used or, with none named, if none can.\n";
 
@@ -25,29 +35,52 @@ struct survey {
 	bool all, json;
 	bool detailed; /* adapters were named */
 	struct catalog catalog;
+	bool lists_usable;
 	unsigned int usable, unusable, hidden;
 };
 
-static void examine(struct survey *survey, const char *name)
+struct search {
+	const char *name;
+	bool found;
+};
+
+static void compare_listed(const DAT_PROVIDER_INFO *info, void *context)
+{
+	struct search *search = context;
+
+	search->found |= !strcmp(info->ia_name, search->name);
+}
+
+static bool is_listed(const struct survey *survey, const char *name)
+{
+	struct search search = { .name = catalog_strip_ro_aware(name) };
+
+	listing_each(&survey->catalog, compare_listed, &search);
+	return search.found;
+}
+
+static void examine(struct survey *survey, const char *name, bool listed)
 {
 	struct diagnosis diagnosis;
 
 	diagnose(&survey->catalog, name, &diagnosis);
-	if (diagnosis.verdict == VERDICT_OK)
+	if (!diagnosis.remedy)
 		survey->usable++;
 	else
 		survey->unusable++;
+	survey->lists_usable |= listed && !diagnosis.remedy;
 
 	if (survey->json || survey->detailed) {
 		output_object(survey->json ? NULL : name);
 		if (survey->json)
 			output_string("name", name);
+		output_flag("listed", listed);
 		report_adapter(&diagnosis);
 		output_end();
-	} else if (diagnosis.verdict == VERDICT_NO_DEVICE && !survey->all) {
+	} else if (!strcmp(diagnosis.status, STATUS_NO_DEVICE) && !survey->all) {
 		survey->hidden++;
 	} else {
-		report_adapter_briefly(name, &diagnosis);
+		report_adapter_briefly(name, &diagnosis, listed);
 	}
 	fflush(stdout); /* to keep its place among the providers' messages */
 	if (diagnosis.ia)
@@ -56,30 +89,42 @@ static void examine(struct survey *survey, const char *name)
 
 static void examine_listed(const DAT_PROVIDER_INFO *info, void *survey)
 {
-	examine(survey, info->ia_name);
+	examine(survey, info->ia_name, true);
 }
 
-static void examine_unlisted(const char *interface, void *context)
+static void examine_if_unlisted(struct survey *survey, const char *name)
 {
-	struct survey *survey = context;
+	if (!catalog_find(&survey->catalog, name, NULL) && !is_listed(survey, name))
+		examine(survey, name, false);
+}
+
+static void examine_interface(const char *interface, void *survey)
+{
 	char name[DAT_NAME_MAX_LENGTH];
 
-	snprintf(name, sizeof(name), "ofa-v2-%s", interface);
-	if (!catalog_find(&survey->catalog, name, NULL))
-		examine(survey, name);
+	snprintf(name, sizeof(name), RDMA_PREFIX "%s", interface);
+	examine_if_unlisted(survey, name);
 }
 
 static void examine_all(struct survey *survey, char **names)
 {
+	const struct conf *conf = &survey->catalog.conf;
+
 	/* The registry would repeat what this program says better. */
 	setenv("DAT_DBG_TYPE", "0", 0);
 	for (; *names; names++)
-		examine(survey, *names);
+		examine(survey, *names, is_listed(survey, *names));
 	if (survey->detailed)
 		return;
-	catalog_each_listed(&survey->catalog, examine_listed, survey);
-	if (survey->catalog.path[0])
-		netif_each_rdma(examine_unlisted, survey);
+	listing_each(&survey->catalog, examine_listed, survey);
+	if (!catalog_lists_interfaces(&survey->catalog)) {
+		netif_each_rdma(examine_interface, survey);
+		return;
+	}
+	for (size_t i = 0; i < conf->count; i++)
+		if (is_stock_line(conf, &conf->lines[i]))
+			examine_if_unlisted(survey, conf->lines[i].name);
+	examine_if_unlisted(survey, TCP_PREFIX "lo");
 }
 
 static void output_problem(const char *problem, void *context)
@@ -91,7 +136,7 @@ static void output_problem(const char *problem, void *context)
 static void print_problem(const char *problem, void *context)
 {
 	(void)context;
-	fprintf(stderr, "%s\n", problem);
+	print_line(stderr, problem);
 }
 
 static void survey_as_json(struct survey *survey, char **names)
@@ -107,6 +152,9 @@ static void survey_as_json(struct survey *survey, char **names)
 	output_list("adapters");
 	examine_all(survey, names);
 	output_end();
+	output_list("tcp_adapters");
+	report_tcp_adapters(&survey->catalog, true);
+	output_end();
 }
 
 static void survey_as_text(struct survey *survey, char **names)
@@ -116,7 +164,8 @@ static void survey_as_text(struct survey *survey, char **names)
 		examine_all(survey, names);
 		return;
 	}
-	printf("dat.conf: %s\n", survey->catalog.path[0] ? survey->catalog.path : "none");
+	fputs("dat.conf: ", stdout);
+	print_line(stdout, survey->catalog.path[0] ? survey->catalog.path : "none");
 	puts("Settings: the defaults (--settings shows them), but for any below");
 	report_settings_briefly(false);
 	puts("Adapters:");
@@ -124,15 +173,33 @@ static void survey_as_text(struct survey *survey, char **names)
 	if (survey->hidden)
 		printf("  (%u with a device that this host lacks; --all shows them)\n",
 		       survey->hidden);
-	if (!survey->usable)
-		puts("None can be used. Without RDMA, name tcp-lo or tcp-INTERFACE, or see "
-		     "--conf-tcp.");
+	report_tcp_adapters(&survey->catalog, false);
+	if (!survey->lists_usable)
+		puts("A program that lists adapters finds none to use. Without RDMA, name tcp-lo\n"
+		     "on one host or tcp-INTERFACE between hosts, or see --conf-tcp.");
+}
+
+/* The registry reads DAT_OVERRIDE again when we open an adapter. A pipe would be empty by then. */
+static void read_catalog(struct catalog *catalog)
+{
+	static FILE *copy;
+	const char *override = getenv("DAT_OVERRIDE");
+	char path[sizeof("/proc/self/fd/2147483647")];
+	struct stat file;
+
+	if (override && !stat(override, &file) && !S_ISREG(file.st_mode))
+		copy = tmpfile();
+	catalog_read(catalog, copy);
+	if (copy) {
+		snprintf(path, sizeof(path), "/proc/self/fd/%d", fileno(copy));
+		setenv("DAT_OVERRIDE", path, 1);
+	}
 }
 
 static int run_survey(struct survey *survey, char **names)
 {
 	survey->detailed = *names;
-	catalog_read(&survey->catalog);
+	read_catalog(&survey->catalog);
 	output_start(survey->json);
 	if (survey->json)
 		survey_as_json(survey, names);
@@ -153,25 +220,34 @@ static int run(int argc, char **argv)
 		{ "settings", no_argument, NULL, 's' },
 		{ "conf", no_argument, NULL, 'c' },
 		{ "conf-tcp", required_argument, NULL, 't' },
+		{ "aliases", no_argument, NULL, 'A' },
 		{ "version", no_argument, NULL, 'V' },
 		{ "help", no_argument, NULL, 'h' },
+		LOOK_OPTIONS,
 		{ 0 },
 	};
 	struct survey survey = { 0 };
 	const char *interface = NULL;
+	bool aliases = false;
 	int action = 0;
 	int option;
 
 	while ((option = getopt_long(argc, argv, "ajsct:Vh", options, NULL)) != -1) {
+		if (option == OPTION_LOOK)
+			return run_look(argc, argv, usage);
 		if (option == 'a')
 			survey.all = true;
 		else if (option == 'j')
 			survey.json = true;
+		else if (option == 'A')
+			aliases = true;
 		else
 			action = action ? '?' : option;
 		if (option == 't')
 			interface = optarg;
 	}
+	if (aliases && action != 'c' && action != 't')
+		action = '?';
 	if (!action)
 		return run_survey(&survey, argv + optind);
 	if (action == '?' || (action != 'h' && (survey.all || survey.json || argv[optind]))) {
@@ -179,11 +255,11 @@ static int run(int argc, char **argv)
 		return EXIT_USAGE;
 	}
 	if (action == 't')
-		return print_conf_for_tcp(interface) ? EXIT_SUCCESS : EXIT_FAILURE;
+		return print_conf_for_tcp(interface, aliases) ? EXIT_SUCCESS : EXIT_FAILURE;
 	if (action == 's')
 		report_settings_briefly(true);
 	else if (action == 'c')
-		print_conf_for_host();
+		print_conf_for_host(aliases);
 	else
 		fputs(action == 'V' ? "dat-info (redapl) " VERSION "\n" : usage, stdout);
 	return EXIT_SUCCESS;

@@ -2,10 +2,8 @@
 #include "dat/tools/info/output.h"
 
 #include <inttypes.h>
-#include <locale.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+
+#include "dat/common/text.h"
 
 #define MAX_DEPTH 8
 #define KEY_WIDTH 36
@@ -15,30 +13,24 @@ static char closers[MAX_DEPTH];
 static int depth;
 static bool is_first;
 
-/* JSON must be Unicode, and a dat.conf can hold any bytes. */
-static void quote(const char *text)
+void print_column(const char *text, int width)
 {
-	putchar('"');
-	while (*text) {
-		wchar_t character;
-		int length = mbtowc(&character, text, strlen(text));
+	int printed = (int)text_print(stdout, text);
 
-		if (length < 0 || character > 0x10ffff)
-			fputs("\\ufffd", stdout);
-		else if (character < ' ' || character == '"' || character == '\\')
-			printf("\\u%04x", (unsigned int)character);
-		else
-			printf("%.*s", length, text);
-		text += length < 0 ? 1 : length;
-	}
-	putchar('"');
+	printf("%*s ", printed < width ? width - printed : 0, "");
+}
+
+void print_line(FILE *stream, const char *text)
+{
+	text_print(stream, text);
+	fputc('\n', stream);
 }
 
 static void begin_json_value(const char *key)
 {
 	printf("%s\n%*s", is_first ? "" : ",", 2 * depth, "");
 	if (key) {
-		quote(key);
+		text_print_json(stdout, key);
 		fputs(": ", stdout);
 	}
 	is_first = false;
@@ -50,7 +42,8 @@ static void open_container(const char *key, const char brackets[2])
 		begin_json_value(key);
 		putchar(brackets[0]);
 	} else if (key) {
-		printf("%*s%s\n", 2 * (depth - 1), "", key);
+		printf("%*s", 2 * (depth - 1), "");
+		print_line(stdout, key);
 	}
 	closers[depth++] = brackets[1];
 	is_first = true;
@@ -76,7 +69,6 @@ void output_end(void)
 
 void output_start(bool json)
 {
-	setlocale(LC_CTYPE, "C.UTF-8");
 	as_json = json;
 	if (json)
 		putchar('{');
@@ -96,13 +88,14 @@ static void scalar(const char *key, const char *text, bool quoted)
 	int indent = 2 * (depth - 1);
 
 	if (!as_json) {
-		printf("%*s%-*s %s\n", indent, "", key ? KEY_WIDTH - indent : 0, key ? key : "-",
-		       text);
+		printf("%*s", indent, "");
+		print_column(key ? key : "-", key ? KEY_WIDTH - indent : 0);
+		print_line(stdout, text);
 		return;
 	}
 	begin_json_value(key);
 	if (quoted)
-		quote(text);
+		text_print_json(stdout, text);
 	else
 		fputs(text, stdout);
 }

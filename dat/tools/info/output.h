@@ -4,6 +4,11 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
+
+/* For text from outside, whose control characters must not reach a terminal. */
+void print_column(const char *text, int width);
+void print_line(FILE *stream, const char *text);
 
 /* The tree's root is an object. */
 void output_start(bool json);

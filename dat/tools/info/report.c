@@ -3,10 +3,14 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "dat/common/address.h"
+#include "dat/common/provider_name.h"
 #include "dat/common/settings.h"
+#include "dat/common/text.h"
 #include "dat/tools/info/output.h"
+#include "dat/tools/info/same_host.h"
 
 struct attributes {
 	DAT_IA_ATTR ia;
@@ -27,17 +31,32 @@ static bool query(DAT_IA_HANDLE ia, struct attributes *found)
 	return true;
 }
 
-void report_adapter_briefly(const char *name, const struct diagnosis *diagnosis)
+void report_adapter_briefly(const char *name, const struct diagnosis *diagnosis, bool listed)
 {
 	struct attributes found = { 0 };
 
-	printf("  %-22s %-13s ", name, verdict_name(diagnosis->verdict));
-	if (diagnosis->verdict != VERDICT_OK)
-		printf("%s\n  %36s remedy: %s\n", diagnosis->cause, "", diagnosis->remedy);
-	else if (query(diagnosis->ia, &found))
-		printf("%s (%s)\n", found.address.text, found.provider.provider_name);
-	else
-		putchar('\n');
+	fputs("  ", stdout);
+	print_column(name, 22);
+	print_column(diagnosis->status, 13);
+	if (diagnosis->remedy) {
+		print_line(stdout, diagnosis->cause);
+		printf("  %36s remedy: %s\n", "", diagnosis->remedy);
+		return;
+	}
+	if (query(diagnosis->ia, &found)) {
+		printf("%s (", found.address.text);
+		text_print(stdout, serving_provider(&found.provider));
+		putchar(')');
+		if (named_attribute(&found.provider, SECOND_ADDRESS_ATTRIBUTE)) {
+			fputs(", listens on ", stdout);
+			text_print(stdout,
+				   named_attribute(&found.provider, SECOND_ADDRESS_ATTRIBUTE));
+			fputs(" too", stdout);
+		}
+	}
+	puts(listed ? "" : ", by name only");
+	if (diagnosis->open_mpi->advice)
+		printf("  %36s %s\n", "", diagnosis->open_mpi->advice);
 }
 
 #define NUMBER(attr, member) output_number(#member, (int64_t)(attr)->member)
@@ -92,10 +111,13 @@ void report_adapter(const struct diagnosis *diagnosis)
 	const struct conf_line *line = diagnosis->line;
 	struct attributes found = { 0 };
 
-	output_string("status", verdict_name(diagnosis->verdict));
-	if (diagnosis->verdict != VERDICT_OK) {
+	output_string("status", diagnosis->status);
+	if (diagnosis->remedy) {
 		output_string("cause", diagnosis->cause);
 		output_string("remedy", diagnosis->remedy);
+	} else {
+		output_string("open_mpi", diagnosis->open_mpi->word);
+		output_string("advice", diagnosis->open_mpi->advice);
 	}
 	if (line) {
 		if (line->number)
@@ -106,7 +128,10 @@ void report_adapter(const struct diagnosis *diagnosis)
 	if (!query(diagnosis->ia, &found))
 		return;
 	output_string("address", found.address.text);
+	output_string("adapter_name", found.ia.adapter_name);
 	output_string("vendor_name", found.ia.vendor_name);
+	if (strcmp(serving_provider(&found.provider), "redapl tcp") == 0)
+		report_same_host();
 	report_provider(&found.provider);
 	report_limits(&found.ia);
 	output_object("named_attributes");

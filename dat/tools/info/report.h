@@ -5,7 +5,7 @@
 #include "dat/tools/info/diagnose.h"
 
 /* One line, or two with a remedy. */
-void report_adapter_briefly(const char *name, const struct diagnosis *diagnosis);
+void report_adapter_briefly(const char *name, const struct diagnosis *diagnosis, bool listed);
 
 /* These two add members to the object that is being output. */
 void report_adapter(const struct diagnosis *diagnosis);

@@ -4,9 +4,10 @@
 
 #include <stdbool.h>
 
-void print_conf_for_host(void);
+/* Both give each port one line. Its other names are comments, but for @aliases. */
+void print_conf_for_host(bool aliases);
 
 /* False, with a message, if this host has no such interface or address. */
-bool print_conf_for_tcp(const char *interface);
+bool print_conf_for_tcp(const char *interface, bool aliases);
 
 #endif

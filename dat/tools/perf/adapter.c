@@ -2,11 +2,12 @@
 #include "dat/tools/perf/adapter.h"
 
 #include <inttypes.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "dat/common/netif.h"
+#include "dat/common/provider_name.h"
+#include "dat/common/text.h"
 #include "dat/tools/perf/clock.h"
 #include "dat/tools/perf/fail.h"
 
@@ -28,7 +29,7 @@ static DAT_RETURN try_open(struct adapter *adapter, const char *name)
 	must(dat_ia_query(adapter->ia, &async_evd, DAT_IA_FIELD_ALL, &adapter->limits,
 			  DAT_PROVIDER_FIELD_ALL, &provider),
 	     "query the adapter");
-	memcpy(adapter->provider, provider.provider_name, sizeof(adapter->provider));
+	snprintf(adapter->provider, sizeof(adapter->provider), "%s", serving_provider(&provider));
 	return DAT_SUCCESS;
 }
 
@@ -37,7 +38,7 @@ static bool open_if_rdma(struct adapter *adapter, const char *name)
 	if (strncmp(name, "tcp-", strlen("tcp-")) == 0 || try_open(adapter, name) != DAT_SUCCESS)
 		return false;
 	/* dat.conf may give the tcp provider any name. */
-	if (!strstr(adapter->provider, "tcp"))
+	if (strcmp(adapter->provider, "redapl tcp") != 0)
 		return true;
 	adapter_close(adapter);
 	return false;
@@ -70,7 +71,7 @@ static void try_interface(const char *interface, void *argument)
 		adapter->ia = DAT_HANDLE_NULL;
 }
 
-/* Where there is a dat.conf, the built-in names open but are not listed. */
+/* Where a site has written its own dat.conf, the built-in names open but are not listed. */
 static bool open_built_in_rdma(struct adapter *adapter)
 {
 	adapter->ia = DAT_HANDLE_NULL;
@@ -83,9 +84,13 @@ static void describe_address(struct adapter *adapter)
 	const struct sockaddr *address = adapter->limits.ia_address_ptr;
 	socklen_t size = address->sa_family == AF_INET6 ? sizeof(struct sockaddr_in6)
 							: sizeof(struct sockaddr_in);
+	union address copy;
 
-	if (getnameinfo(address, size, adapter->address, sizeof(adapter->address), NULL, 0,
-			NI_NUMERICHOST) != 0)
+	if (address_copy(&copy, address) && address_is_of_process(&copy))
+		snprintf(adapter->address, sizeof(adapter->address), "%s",
+			 address_format(&copy).text);
+	else if (getnameinfo(address, size, adapter->address, sizeof(adapter->address), NULL, 0,
+			     NI_NUMERICHOST) != 0)
 		fail("adapter %s has no IP address", adapter->name);
 }
 
@@ -103,6 +108,15 @@ void adapter_open(struct adapter *adapter, const char *name, uint64_t timeout)
 	must(dat_pz_create(adapter->ia, &adapter->pz), "create a protection zone");
 }
 
+void adapter_print(const struct adapter *adapter)
+{
+	fputs("Adapter ", stdout);
+	text_print(stdout, adapter->name);
+	fputs(" (", stdout);
+	text_print(stdout, adapter->provider);
+	putchar(')');
+}
+
 void adapter_close(struct adapter *adapter)
 {
 	must(dat_ia_close(adapter->ia, DAT_CLOSE_ABRUPT_FLAG), "close the adapter");
@@ -113,12 +127,12 @@ DAT_CONN_QUAL adapter_listen(struct adapter *adapter, DAT_CONN_QUAL port)
 	DAT_PSP_HANDLE psp;
 	DAT_RETURN status;
 
-	adapter->requests = adapter_create_evd(adapter, BACKLOG, DAT_EVD_CR_FLAG);
+	adapter->cr_evd = adapter_create_evd(adapter, BACKLOG, DAT_EVD_CR_FLAG);
 	if (port)
-		status = dat_psp_create(adapter->ia, port, adapter->requests, DAT_PSP_CONSUMER_FLAG,
+		status = dat_psp_create(adapter->ia, port, adapter->cr_evd, DAT_PSP_CONSUMER_FLAG,
 					&psp);
 	else
-		status = dat_psp_create_any(adapter->ia, &port, adapter->requests,
+		status = dat_psp_create_any(adapter->ia, &port, adapter->cr_evd,
 					    DAT_PSP_CONSUMER_FLAG, &psp);
 	if (status != DAT_SUCCESS)
 		fail_dat(status, "cannot listen on port %" PRIu64, (uint64_t)port);
@@ -143,19 +157,20 @@ struct region adapter_register(const struct adapter *adapter, void *memory, size
 	struct region region;
 	DAT_VLEN registered_size;
 	DAT_VADDR registered_address;
-	DAT_RETURN status = dat_lmr_create(adapter->ia, DAT_MEM_TYPE_VIRTUAL, description, size,
-					   adapter->pz, DAT_MEM_PRIV_ALL_FLAG, DAT_VA_TYPE_VA,
-					   &region.lmr, &region.local_key, &region.remote_key,
-					   &registered_size, &registered_address);
+	DAT_RETURN status =
+		dat_lmr_create(adapter->ia, DAT_MEM_TYPE_VIRTUAL, description, size, adapter->pz,
+			       DAT_MEM_PRIV_ALL_FLAG, DAT_VA_TYPE_VA, &region.lmr, &region.lkey,
+			       &region.rkey, &registered_size, &registered_address);
 
 	if (status != DAT_SUCCESS)
 		fail_dat(status, "cannot register %zu bytes", size);
 	return region;
 }
 
-void adapter_wait(const struct adapter *adapter, DAT_EVD_HANDLE evd, DAT_EVENT *event)
+void adapter_wait(const struct adapter *adapter, DAT_EVD_HANDLE evd, bool forever, DAT_EVENT *event)
 {
-	DAT_TIMEOUT timeout = (DAT_TIMEOUT)(adapter->timeout / MICROSECOND);
+	DAT_TIMEOUT timeout =
+		forever ? DAT_TIMEOUT_INFINITE : (DAT_TIMEOUT)(adapter->timeout / MICROSECOND);
 	DAT_RETURN status;
 	DAT_COUNT more;
 

@@ -6,16 +6,19 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-const char *speaker = "dat-perf";
+#include "dat/common/text.h"
+
+const char *program_name = "dat-perf";
 
 static _Noreturn __attribute__((format(printf, 2, 0))) void
-leave(int code, const char *format, va_list arguments, const char *ending)
+exit_with_message(int code, const char *format, va_list arguments, const char *ending)
 {
-	char text[512];
+	char text[512], shown[4 * sizeof(text)];
 
 	vsnprintf(text, sizeof(text), format, arguments);
+	text_escape(shown, sizeof(shown), text);
 	fflush(stdout);
-	fprintf(stderr, "%s: %s%s\n", speaker, text, ending);
+	fprintf(stderr, "%s: %s%s\n", program_name, shown, ending);
 	/* Not exit(): a provider's destructor may wait for the very peer that failed. */
 	_exit(code);
 }
@@ -25,7 +28,7 @@ void fail(const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	leave(EXIT_FAILURE, format, arguments, "");
+	exit_with_message(EXIT_FAILURE, format, arguments, "");
 }
 
 void fail_usage(const char *format, ...)
@@ -33,7 +36,7 @@ void fail_usage(const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	leave(EXIT_USAGE, format, arguments, "\nTry 'dat-perf --help'.");
+	exit_with_message(EXIT_USAGE, format, arguments, "\nTry 'dat-perf --help'.");
 }
 
 void fail_dat(DAT_RETURN status, const char *format, ...)
@@ -48,5 +51,5 @@ void fail_dat(DAT_RETURN status, const char *format, ...)
 	else
 		snprintf(ending, sizeof(ending), ": %s (%s)", type, subtype);
 	va_start(arguments, format);
-	leave(EXIT_FAILURE, format, arguments, ending);
+	exit_with_message(EXIT_FAILURE, format, arguments, ending);
 }

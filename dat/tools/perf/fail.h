@@ -7,7 +7,7 @@
 #define EXIT_USAGE 2
 
 /* What messages begin with; the two ends may share a terminal. */
-extern const char *speaker;
+extern const char *program_name;
 
 _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void fail_usage(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -13,11 +13,13 @@
 #include "dat/tools/perf/client.h"
 #include "dat/tools/perf/clock.h"
 #include "dat/tools/perf/fail.h"
-#include "dat/tools/perf/link.h"
+#include "dat/tools/perf/loops.h"
+#include "dat/tools/perf/transfer.h"
 
 /* What a server that we started tells us through a pipe. */
 struct announcement {
 	char adapter[DAT_NAME_MAX_LENGTH];
+	char address[NI_MAXHOST];
 	DAT_CONN_QUAL port;
 };
 
@@ -30,20 +32,19 @@ static void pin(const cpu_set_t *cpus)
 
 static void serve_one_client(struct adapter *adapter)
 {
-	struct request request = await_first_request(adapter);
+	const struct plan *current = NULL;
+	struct conn conn;
 
-	for (;;) {
-		struct link link;
+	do {
+		struct conn_req request = await_conn_req(adapter, current);
 
-		link_create(&link, adapter, &request.greeting.plan);
-		link_accept(&link, &request);
-		link.plan.test->serve(&link);
-		link_disconnect(&link);
-		link_destroy(&link);
-		if (link.plan.last)
-			break;
-		request = await_next_request(adapter, link.plan.run);
-	}
+		conn_create(&conn, adapter, &request.info.plan);
+		fill_receive_queue(&conn);
+		conn_accept(&conn, &request);
+		loop_serve(&conn);
+		conn_close(&conn);
+		current = &conn.plan;
+	} while (!current->last);
 	adapter_close(adapter);
 }
 
@@ -55,13 +56,12 @@ static void run_server(const struct options *options)
 	pin(&options->cpus);
 	adapter_open(&adapter, options->adapter, options->timeout);
 	port = adapter_listen(&adapter, options->port);
-	printf("Adapter %s (%s), listening on %s port %" PRIu64 "\n", adapter.name,
-	       adapter.provider, adapter.address, (uint64_t)port);
+	adapter_print(&adapter);
+	printf(", listening on %s port %" PRIu64 "\n", adapter.address, (uint64_t)port);
 	fflush(stdout);
 	serve_one_client(&adapter);
 }
 
-/* With no @host, the server is on our own adapter. */
 static void run_client(const struct options *options, const char *adapter_name, const char *host,
 		       DAT_CONN_QUAL port)
 {
@@ -69,21 +69,22 @@ static void run_client(const struct options *options, const char *adapter_name, 
 
 	pin(&options->cpus);
 	adapter_open(&adapter, adapter_name, options->timeout);
-	client_run(options, &adapter, host ? host : adapter.address, port);
+	client_run(options, &adapter, host, port);
 	adapter_close(&adapter);
 }
 
 static _Noreturn void run_child_server(const struct options *options, pid_t parent, int pipe)
 {
-	struct announcement announcement;
+	struct announcement announcement = { 0 };
 	struct adapter adapter;
 
-	speaker = "dat-perf server";
+	program_name = "dat-perf server";
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
 		fail("the client has gone");
 	pin(&options->server_cpus);
 	adapter_open(&adapter, options->adapter, options->timeout);
 	memcpy(announcement.adapter, adapter.name, sizeof(announcement.adapter));
+	snprintf(announcement.address, sizeof(announcement.address), "%s", adapter.address);
 	announcement.port = adapter_listen(&adapter, options->port);
 	if (write(pipe, &announcement, sizeof(announcement)) != sizeof(announcement))
 		fail("cannot reach the client: %m");
@@ -108,13 +109,16 @@ static void reap_server(const struct options *options, pid_t server, int pipe)
 		exit(EXIT_FAILURE);
 }
 
-/* Forks before any DAT call: an open adapter does not survive a fork. */
+/* Forks first: an open adapter does not survive a fork. */
 static void run_both(const struct options *options)
 {
 	struct announcement announcement;
 	pid_t client = getpid(), server;
+	DAT_COUNT listed;
 	int ends[2];
 
+	/* Reads dat.conf for both, since it may be a pipe. */
+	dat_registry_list_providers(0, &listed, NULL);
 	signal(SIGCHLD, SIG_DFL);
 	if (pipe2(ends, O_CLOEXEC) != 0 || (server = fork()) < 0)
 		fail("cannot start the server: %m");
@@ -124,7 +128,7 @@ static void run_both(const struct options *options)
 	}
 	close(ends[1]);
 	if (read(ends[0], &announcement, sizeof(announcement)) == sizeof(announcement))
-		run_client(options, announcement.adapter, NULL, announcement.port);
+		run_client(options, announcement.adapter, announcement.address, announcement.port);
 	reap_server(options, server, ends[0]);
 }
 

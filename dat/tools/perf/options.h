@@ -5,7 +5,6 @@
 #include <sched.h>
 
 #include "dat/tools/perf/plan.h"
-#include "dat/tools/perf/tests.h"
 
 #define MAX_SIZES 64
 

@@ -4,11 +4,24 @@
 #include <arpa/inet.h>
 #include <string.h>
 
-#include "dat/tools/perf/tests.h"
-
 #define MAGIC	    0x64706601 /* "dpf", then the version */
 #define FLAG_VERIFY 0x1
 #define FLAG_LAST   0x2
+
+/* A test's place here is its number on the wire. */
+const struct test tests[TEST_COUNT] = {
+	{ "send-lat", OPERATION_SEND, false, "one-way latency of a send: half a ping-pong" },
+	{ "write-lat", OPERATION_WRITE, false,
+	  "one-way latency of an RDMA write: half a ping-pong" },
+	{ "read-lat", OPERATION_READ, false, "latency of an RDMA read, there and back" },
+	{ "send-bw", OPERATION_SEND, true, "bandwidth and message rate of pipelined sends" },
+	{ "write-bw", OPERATION_WRITE, true,
+	  "bandwidth and message rate of pipelined RDMA writes" },
+	{ "read-bw", OPERATION_READ, true, "bandwidth and message rate of pipelined RDMA reads" },
+	{ "connect", OPERATION_CONNECT, false,
+	  "creating, connecting, disconnecting and freeing an endpoint" },
+	{ "register", OPERATION_REGISTER, false, "creating and freeing a memory region" },
+};
 
 const char *const mode_names[MODE_COUNT] = {
 	[MODE_POLL] = "poll",
@@ -16,23 +29,23 @@ const char *const mode_names[MODE_COUNT] = {
 	[MODE_MEMORY] = "memory",
 };
 
-struct packed_greeting greeting_pack(const struct greeting *greeting)
+struct wire_conn_info conn_info_pack(const struct conn_info *info)
 {
-	const struct plan *plan = &greeting->plan;
+	const struct plan *plan = &info->plan;
 
-	return (struct packed_greeting){
+	return (struct wire_conn_info){
 		.magic = htonl(MAGIC),
 		.run = htonl(plan->run),
-		.purpose = (uint8_t)greeting->purpose,
+		.purpose = (uint8_t)info->purpose,
 		.test = (uint8_t)(plan->test - tests),
 		.mode = (uint8_t)plan->mode,
-		.flags = (plan->verify ? FLAG_VERIFY : 0) | (plan->last ? FLAG_LAST : 0),
+		.flags = (uint8_t)((plan->verify ? FLAG_VERIFY : 0) | (plan->last ? FLAG_LAST : 0)),
 		.size = htonl(plan->size),
 		.depth = htonl(plan->depth),
 		.idle = htonl(plan->idle),
-		.key = htonl(greeting->memory.key),
-		.address_high = htonl((uint32_t)(greeting->memory.address >> 32)),
-		.address_low = htonl((uint32_t)greeting->memory.address),
+		.key = htonl(info->memory.key),
+		.address_high = htonl((uint32_t)(info->memory.address >> 32)),
+		.address_low = htonl((uint32_t)info->memory.address),
 	};
 }
 
@@ -42,9 +55,9 @@ static bool in_range(const struct plan *plan)
 	       plan->depth <= MAX_DEPTH && plan->idle <= MAX_IDLE;
 }
 
-bool greeting_unpack(struct greeting *greeting, const void *data, DAT_COUNT size)
+bool conn_info_unpack(struct conn_info *info, const void *data, DAT_COUNT size)
 {
-	struct packed_greeting packed;
+	struct wire_conn_info packed;
 
 	/* Some providers pad private data, so it may be longer. */
 	if (size < (DAT_COUNT)sizeof(packed))
@@ -54,8 +67,8 @@ bool greeting_unpack(struct greeting *greeting, const void *data, DAT_COUNT size
 	    packed.test >= TEST_COUNT || packed.mode >= MODE_COUNT)
 		return false;
 
-	greeting->purpose = packed.purpose;
-	greeting->plan = (struct plan){
+	info->purpose = packed.purpose;
+	info->plan = (struct plan){
 		.run = ntohl(packed.run),
 		.test = &tests[packed.test],
 		.mode = packed.mode,
@@ -65,9 +78,9 @@ bool greeting_unpack(struct greeting *greeting, const void *data, DAT_COUNT size
 		.verify = packed.flags & FLAG_VERIFY,
 		.last = packed.flags & FLAG_LAST,
 	};
-	greeting->memory = (struct remote_memory){
+	info->memory = (struct remote_memory){
 		.address = (DAT_VADDR)ntohl(packed.address_high) << 32 | ntohl(packed.address_low),
 		.key = ntohl(packed.key),
 	};
-	return in_range(&greeting->plan);
+	return in_range(&info->plan);
 }

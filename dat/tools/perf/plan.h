@@ -10,6 +10,34 @@
 #define MAX_DEPTH 8192U
 #define MAX_IDLE  30000U
 
+enum operation {
+	OPERATION_SEND,
+	OPERATION_WRITE,
+	OPERATION_READ,
+	OPERATION_CONNECT,
+	OPERATION_REGISTER,
+};
+
+struct test {
+	const char *name;
+	enum operation operation;
+	bool pipelined; /* has a bandwidth, and no latency */
+	const char *summary;
+};
+
+#define TEST_COUNT 8
+extern const struct test tests[TEST_COUNT];
+
+static inline bool moves_data(const struct test *test)
+{
+	return test->operation <= OPERATION_READ;
+}
+
+static inline bool is_ping_pong(const struct test *test)
+{
+	return !test->pipelined && test->operation <= OPERATION_WRITE;
+}
+
 /* How a side learns that data has come. */
 enum mode {
 	MODE_POLL,
@@ -44,23 +72,23 @@ struct remote_memory {
 };
 
 /* The private data of a connect, and of the accept that answers it. */
-struct greeting {
+struct conn_info {
 	enum purpose purpose;
 	struct plan plan;
 	struct remote_memory memory;
 };
 
 /* Big-endian, and short enough for any provider. */
-struct packed_greeting {
+struct wire_conn_info {
 	uint32_t magic, run;
 	uint8_t purpose, test, mode, flags;
 	uint32_t size, depth, idle, key;
 	uint32_t address_high, address_low;
 };
 
-struct packed_greeting greeting_pack(const struct greeting *greeting);
+struct wire_conn_info conn_info_pack(const struct conn_info *info);
 
-/* False unless @data is a greeting of this version whose every field is in range. */
-bool greeting_unpack(struct greeting *greeting, const void *data, DAT_COUNT size);
+/* False unless @data is from this version of dat-perf, and every field is in range. */
+bool conn_info_unpack(struct conn_info *info, const void *data, DAT_COUNT size);
 
 #endif

@@ -1,8 +1,10 @@
-/* Posting work on a link, and waiting for it in each mode. */
+/* Posting work requests, waiting for them in each mode, and checking their data. */
 #include "dat/tools/perf/transfer.h"
 
+#include <endian.h>
 #include <inttypes.h>
 #include <sched.h>
+#include <string.h>
 
 #include "dat/tools/perf/clock.h"
 #include "dat/tools/perf/fail.h"
@@ -19,7 +21,7 @@ struct spin {
 	uint64_t since;
 };
 
-static void keep_spinning(const struct link *link, struct spin *spin)
+static void keep_spinning(const struct conn *conn, struct spin *spin)
 {
 	uint64_t now;
 
@@ -28,8 +30,8 @@ static void keep_spinning(const struct link *link, struct spin *spin)
 	now = clock_now();
 	if (!spin->since)
 		spin->since = now;
-	if (now - spin->since > link->adapter->timeout)
-		adapter_time_out(link->adapter);
+	if (now - spin->since > conn->adapter->timeout)
+		adapter_time_out(conn->adapter);
 	if (now - spin->since > YIELD_AFTER)
 		sched_yield();
 }
@@ -50,143 +52,149 @@ static _Noreturn void fail_transfer(DAT_DTO_COMPLETION_STATUS status)
 	     known ? causes[status] : "the connection broke");
 }
 
-static void count_completion(struct link *link, const DAT_EVENT *event)
+static void count_completion(struct conn *conn, const DAT_EVENT *event)
 {
 	const DAT_DTO_COMPLETION_EVENT_DATA *dto = &event->event_data.dto_completion_event_data;
 
 	if (dto->status != DAT_DTO_SUCCESS)
 		fail_transfer(dto->status);
 	if (dto->user_cookie.as_64 != RECEIVE_COOKIE) {
-		link->completed = dto->user_cookie.as_64;
+		conn->completed = dto->user_cookie.as_64;
 		return;
 	}
-	link->received++;
-	link->received_empty = dto->transfered_length == 0;
-	if (!link->received_empty && dto->transfered_length != link->plan.size)
+	conn->received++;
+	conn->received_empty = dto->transfered_length == 0;
+	if (!conn->received_empty && dto->transfered_length != conn->plan.size)
 		fail("corrupt data: a message has %u bytes, not %u", dto->transfered_length,
-		     link->plan.size);
+		     conn->plan.size);
 }
 
-static bool poll_completion(struct link *link)
+static bool poll_completion(struct conn *conn)
 {
 	DAT_EVENT event;
-	DAT_RETURN status = dat_evd_dequeue(link->completions, &event);
+	DAT_RETURN status = dat_evd_dequeue(conn->dto_evd, &event);
 
 	if (DAT_GET_TYPE(status) == DAT_QUEUE_EMPTY)
 		return false;
 	must(status, "dequeue an event");
-	count_completion(link, &event);
+	count_completion(conn, &event);
 	return true;
 }
 
-static void await_completion(struct link *link)
+static void await_completion(struct conn *conn)
 {
-	if (link->plan.mode == MODE_WAIT) {
+	if (conn->plan.mode == MODE_WAIT) {
 		DAT_EVENT event;
 
-		adapter_wait(link->adapter, link->completions, &event);
-		count_completion(link, &event);
+		adapter_wait(conn->adapter, conn->dto_evd, false, &event);
+		count_completion(conn, &event);
 	} else {
 		struct spin spin = { 0 };
 
-		while (!poll_completion(link))
-			keep_spinning(link, &spin);
+		while (!poll_completion(conn))
+			keep_spinning(conn, &spin);
 	}
 }
 
-void await_requests(struct link *link, uint64_t outstanding)
+void await_requests(struct conn *conn, uint64_t outstanding)
 {
-	while (link->posted - link->completed > outstanding && link->completed < link->signalled)
-		await_completion(link);
+	while (conn->posted - conn->completed > outstanding && conn->completed < conn->signalled)
+		await_completion(conn);
 }
 
-void await_receives(struct link *link, uint64_t count)
+void await_receives(struct conn *conn, uint64_t count)
 {
-	while (link->received < count)
-		await_completion(link);
+	while (conn->received < count)
+		await_completion(conn);
 }
 
-static DAT_LMR_TRIPLET local_segment(const struct link *link, size_t offset, uint32_t size)
+static DAT_LMR_TRIPLET local_segment(const struct conn *conn, size_t offset, uint32_t size)
 {
-	return (DAT_LMR_TRIPLET){ (uintptr_t)link->memory + offset, size, link->region.local_key };
+	return (DAT_LMR_TRIPLET){ (uintptr_t)conn->memory + offset, size, conn->region.lkey };
 }
 
-static DAT_RMR_TRIPLET remote_segment(const struct link *link, size_t offset, uint32_t size)
+static DAT_RMR_TRIPLET remote_segment(const struct conn *conn, size_t offset, uint32_t size)
 {
-	return (DAT_RMR_TRIPLET){ link->peer.address + offset, size, link->peer.key };
+	return (DAT_RMR_TRIPLET){ conn->peer.address + offset, size, conn->peer.key };
 }
 
 /* Takes a place in the request queue, and returns the flags to post with. */
-static DAT_COMPLETION_FLAGS begin_request(struct link *link, bool signal, DAT_DTO_COOKIE *cookie)
+static DAT_COMPLETION_FLAGS begin_request(struct conn *conn, bool signal, DAT_DTO_COOKIE *cookie)
 {
-	await_requests(link, link->plan.depth - 1);
-	cookie->as_64 = ++link->posted;
-	if (!signal && link->posted - link->signalled < link->batch)
+	await_requests(conn, conn->plan.depth - 1);
+	cookie->as_64 = ++conn->posted;
+	if (!signal && conn->posted - conn->signalled < conn->batch)
 		return DAT_COMPLETION_SUPPRESS_FLAG;
-	link->signalled = link->posted;
+	conn->signalled = conn->posted;
 	return DAT_COMPLETION_DEFAULT_FLAG;
 }
 
-void post_send(struct link *link, size_t from, uint32_t size, bool signal)
+void post_send(struct conn *conn, size_t from, uint32_t size, bool signal)
 {
-	DAT_LMR_TRIPLET source = local_segment(link, from, size);
+	DAT_LMR_TRIPLET source = local_segment(conn, from, size);
 	DAT_DTO_COOKIE cookie;
-	DAT_COMPLETION_FLAGS flags = begin_request(link, signal, &cookie);
+	DAT_COMPLETION_FLAGS flags = begin_request(conn, signal, &cookie);
 
-	must(dat_ep_post_send(link->ep, size ? 1 : 0, &source, cookie, flags), "post a send");
+	must(dat_ep_post_send(conn->ep, size ? 1 : 0, &source, cookie, flags), "post a send");
 }
 
-void post_write(struct link *link, size_t from, size_t to, uint32_t size, bool signal)
+void post_write(struct conn *conn, size_t from, size_t to, uint32_t size, bool signal)
 {
-	DAT_LMR_TRIPLET source = local_segment(link, from, size);
-	DAT_RMR_TRIPLET target = remote_segment(link, to, size);
+	DAT_LMR_TRIPLET source = local_segment(conn, from, size);
+	DAT_RMR_TRIPLET target = remote_segment(conn, to, size);
 	DAT_DTO_COOKIE cookie;
-	DAT_COMPLETION_FLAGS flags = begin_request(link, signal, &cookie);
+	DAT_COMPLETION_FLAGS flags = begin_request(conn, signal, &cookie);
 
-	must(dat_ep_post_rdma_write(link->ep, 1, &source, cookie, &target, flags), "post a write");
+	must(dat_ep_post_rdma_write(conn->ep, 1, &source, cookie, &target, flags), "post a write");
 }
 
-void post_read(struct link *link, size_t from, size_t to, uint32_t size, bool signal)
+void post_read(struct conn *conn, size_t from, size_t to, uint32_t size, bool signal)
 {
-	DAT_RMR_TRIPLET source = remote_segment(link, from, size);
-	DAT_LMR_TRIPLET target = local_segment(link, to, size);
+	DAT_RMR_TRIPLET source = remote_segment(conn, from, size);
+	DAT_LMR_TRIPLET target = local_segment(conn, to, size);
 	DAT_DTO_COOKIE cookie;
-	DAT_COMPLETION_FLAGS flags = begin_request(link, signal, &cookie);
+	DAT_COMPLETION_FLAGS flags = begin_request(conn, signal, &cookie);
 
-	must(dat_ep_post_rdma_read(link->ep, 1, &target, cookie, &source, flags), "post a read");
+	must(dat_ep_post_rdma_read(conn->ep, 1, &target, cookie, &source, flags), "post a read");
 }
 
-void post_receive(struct link *link)
+void post_receive(struct conn *conn)
 {
 	DAT_LMR_TRIPLET target =
-		local_segment(link, in_slot(link, link->receives_posted++), link->plan.size);
+		local_segment(conn, in_slot(conn, conn->receives_posted++), conn->plan.size);
 	DAT_DTO_COOKIE cookie = { .as_64 = RECEIVE_COOKIE };
 
-	must(dat_ep_post_recv(link->ep, 1, &target, cookie, DAT_COMPLETION_DEFAULT_FLAG),
+	must(dat_ep_post_recv(conn->ep, 1, &target, cookie, DAT_COMPLETION_DEFAULT_FLAG),
 	     "post a receive");
 }
 
-void post_tagged_write(struct link *link, size_t from, size_t to, uint32_t size)
+void fill_receive_queue(struct conn *conn)
 {
-	post_write(link, from, to, size, false);
-	if (link->plan.mode == MODE_WAIT)
-		post_send(link, 0, 0, false);
+	while (conn->receives_posted < conn->received + conn->plan.depth)
+		post_receive(conn);
 }
 
-uint8_t await_tagged_write(struct link *link, size_t tag, uint64_t number)
+void post_tagged_write(struct conn *conn, size_t from, size_t to, uint32_t size)
 {
-	const uint8_t *byte = link->memory + tag;
+	post_write(conn, from, to, size, false);
+	if (conn->plan.mode == MODE_WAIT)
+		post_send(conn, 0, 0, false);
+}
+
+uint8_t await_tagged_write(struct conn *conn, size_t tag, uint64_t number)
+{
+	const uint8_t *byte = conn->memory + tag;
 	struct spin spin = { 0 };
 
-	if (link->plan.mode == MODE_WAIT) {
-		await_receives(link, number);
-		post_receive(link);
+	if (conn->plan.mode == MODE_WAIT) {
+		await_receives(conn, number);
+		post_receive(conn);
 		return *byte;
 	}
 	while (__atomic_load_n(byte, __ATOMIC_ACQUIRE) == tag_of(number - 1)) {
-		if (link->plan.mode == MODE_POLL)
-			poll_completion(link);
-		keep_spinning(link, &spin);
+		if (conn->plan.mode == MODE_POLL)
+			poll_completion(conn);
+		keep_spinning(conn, &spin);
 	}
 	return *byte;
 }
@@ -197,4 +205,48 @@ bool is_last_tag(uint8_t tag, uint64_t number)
 		fail("corrupt data: message %" PRIu64 " ends in 0x%02x, not 0x%02x", number, tag,
 		     tag_of(number));
 	return tag == TAG_LAST;
+}
+
+#define WORD sizeof(uint64_t)
+
+/* In little-endian order, so that unlike hosts agree. */
+static uint64_t word_at(uint64_t message, size_t offset)
+{
+	uint64_t word = (message + 1) * 0x9e3779b97f4a7c15 + offset * 0x2545f4914f6cdd1d;
+
+	return htole64(word ^ word >> 32);
+}
+
+static uint8_t byte_at(uint64_t message, size_t offset)
+{
+	return (uint8_t)(le64toh(word_at(message, offset - offset % WORD)) >> offset % WORD * 8);
+}
+
+void pattern_fill(uint8_t *data, size_t size, uint64_t message)
+{
+	size_t offset = 0;
+
+	for (; offset + WORD <= size; offset += WORD) {
+		uint64_t word = word_at(message, offset);
+
+		memcpy(data + offset, &word, WORD);
+	}
+	for (; offset < size; offset++)
+		data[offset] = byte_at(message, offset);
+}
+
+void pattern_check(const uint8_t *data, size_t size, uint64_t message)
+{
+	size_t offset = 0;
+
+	for (; offset + WORD <= size; offset += WORD) {
+		uint64_t word = word_at(message, offset);
+
+		if (memcmp(data + offset, &word, WORD) != 0)
+			break;
+	}
+	for (; offset < size; offset++)
+		if (data[offset] != byte_at(message, offset))
+			fail("corrupt data: byte %zu of message %" PRIu64 " is 0x%02x, not 0x%02x",
+			     offset, message, data[offset], byte_at(message, offset));
 }

@@ -89,6 +89,7 @@ bool fault_strikes(const char *function, const void *caller, int error)
 	struct call_site site = { .function = function, .offset = (uintptr_t)caller };
 	bool strikes;
 
+	pass_gate(function, caller);
 	if (!exposing || !dl_iterate_phdr(place_in_library, &site))
 		return false;
 	pthread_mutex_lock(&lock);

@@ -32,6 +32,11 @@ bool fault_has_struck(void);
 /* The calling thread's, exposed or not. */
 int count_futex_calls(void);
 
+/* Holds our libraries' next call of @function, before it does anything, until open_gate(). */
+void close_gate(const char *function);
+bool gate_holds_a_thread(void);
+void open_gate(void);
+
 enum holding {
 	HELD_BLOCK,
 	HELD_ADDRESS_LIST,

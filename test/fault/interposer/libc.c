@@ -14,10 +14,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
-#include <sys/eventfd.h>
 #include <sys/ioctl.h>
-#include <sys/random.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
@@ -26,7 +26,7 @@
 
 /* clang-format off */
 MAKER(void *, malloc, (size_t size), (size), ENOMEM, HELD_BLOCK)
-MAKER(void *, calloc, (size_t count, size_t size), (count, size), ENOMEM, HELD_BLOCK)
+MAKER(void *, aligned_alloc, (size_t alignment, size_t size), (alignment, size), ENOMEM, HELD_BLOCK)
 
 FALLIBLE(int, pthread_create,
 	 (pthread_t *thread, const pthread_attr_t *attr, void *(*run)(void *), void *argument),
@@ -37,10 +37,14 @@ FALLIBLE(int, epoll_wait, (int fd, struct epoll_event *events, int count, int ti
 FALLIBLE(int, ppoll,
 	 (struct pollfd *fds, nfds_t count, const struct timespec *timeout, const sigset_t *mask),
 	 (fds, count, timeout, mask), ENOMEM, -1)
+/* Without its header, where older releases of glibc have another type for @count. */
 FALLIBLE(int, eventfd, (unsigned count, int flags), (count, flags), EMFILE, -1)
 FALLIBLE(int, timerfd_create, (clockid_t clock, int flags), (clock, flags), EMFILE, -1)
-FALLIBLE(ssize_t, getrandom, (void *bytes, size_t size, unsigned flags), (bytes, size, flags),
-	 EAGAIN, -1)
+FALLIBLE(void *, mmap64, (void *at, size_t size, int rights, int flags, int fd, off64_t offset),
+	 (at, size, rights, flags, fd, offset), ENOMEM, MAP_FAILED)
+FALLIBLE(ssize_t, pwrite64, (int fd, const void *bytes, size_t size, off64_t offset),
+	 (fd, bytes, size, offset), ENOSPC, -1)
+FALLIBLE(int, fchmod, (int fd, mode_t mode), (fd, mode), EPERM, -1)
 
 FALLIBLE(int, socket, (int family, int type, int protocol), (family, type, protocol), EMFILE, -1)
 FALLIBLE(int, bind, (int fd, __CONST_SOCKADDR_ARG address, socklen_t size), (fd, address, size),
@@ -58,6 +62,11 @@ FALLIBLE(int, getsockopt, (int fd, int level, int name, void *value, socklen_t *
 	 (fd, level, name, value, size), ENOMEM, -1)
 FALLIBLE(ssize_t, recv, (int fd, void *bytes, size_t size, int flags), (fd, bytes, size, flags),
 	 ENOMEM, -1)
+FALLIBLE(ssize_t, sendmsg, (int fd, const struct msghdr *message, int flags), (fd, message, flags),
+	 ETOOMANYREFS, -1)
+FALLIBLE(ssize_t, recvmsg, (int fd, struct msghdr *message, int flags), (fd, message, flags),
+	 ENOMEM, -1)
+FALLIBLE(int, ftruncate64, (int fd, off64_t size), (fd, size), ENOMEM, -1)
 
 FALLIBLE(unsigned, if_nametoindex, (const char *name), (name), EMFILE, 0)
 FALLIBLE(int, getaddrinfo,
@@ -72,12 +81,27 @@ FALLIBLE(int, scandir64,
 	 (path, list, keep, compare), EMFILE, -1)
 /* clang-format on */
 
-void *reallocarray(void *block, size_t count, size_t size)
+static _Thread_local __attribute__((tls_model("initial-exec"))) volatile bool finding;
+
+void *calloc(size_t count, size_t size)
+{
+	void *(*real_calloc)(size_t, size_t);
+
+	/* Before glibc 2.34, dlsym() asks for a block that it can do without. */
+	if (finding)
+		return NULL;
+	finding = true;
+	real_calloc = REAL(calloc);
+	finding = false;
+	return FAILS(ENOMEM) ? NULL : hold(HELD_BLOCK, real_calloc(count, size), CALLER);
+}
+
+void *realloc(void *block, size_t size)
 {
 	if (FAILS(ENOMEM))
 		return NULL;
 	let_go(block);
-	return hold(HELD_BLOCK, REAL(reallocarray)(block, count, size), CALLER);
+	return hold(HELD_BLOCK, REAL(realloc)(block, size), CALLER);
 }
 
 static _Thread_local __attribute__((tls_model("initial-exec"))) const void *spared;
@@ -89,7 +113,6 @@ void spare_block(const void *block)
 
 void free(void *block)
 {
-	static _Thread_local __attribute__((tls_model("initial-exec"))) volatile bool finding;
 	void (*real_free)(void *);
 
 	/* dlsym() frees the message of its last failure. */
@@ -171,6 +194,10 @@ long syscall(long number, ...)
 		return -1;
 	if ((number == SYS_recvfrom || number == SYS_recvmsg) &&
 	    fault_strikes("recvmsg", CALLER, ENOMEM))
+		return -1;
+	if ((number == SYS_memfd_create && fault_strikes("memfd_create", CALLER, EMFILE)) ||
+	    (number == SYS_getrandom && fault_strikes("getrandom", CALLER, EAGAIN)) ||
+	    (number == SYS_process_vm_readv && fault_strikes("process_vm_readv", CALLER, ENOMEM)))
 		return -1;
 	if (number == SYS_futex && is_ours(CALLER))
 		futex_calls++;

@@ -12,6 +12,11 @@
 extern struct quirks {
 	/* CQs hold one entry, whatever they claim. */
 	bool cqs_overflow;
+	uint32_t deepest_qp; /* unless 0, whatever the device advertises */
+	_Atomic bool polls_fail;
+	/* Of a list of requests, only the first is taken. */
+	bool lists_are_cut;
+	bool binds_are_refused; /* with the whole of their list */
 	/* A registration gives the newest region again, and so its keys. */
 	bool regions_are_shared;
 	/* Unless 0, what the connection manager's rejections are turned into. */

@@ -39,20 +39,13 @@ static int extra_registrations;
 MAKER(struct ibv_pd *, ibv_alloc_pd, (struct ibv_context *context), (context), ENOMEM, HELD_PD)
 MAKER(struct ibv_comp_channel *, ibv_create_comp_channel, (struct ibv_context *context),
       (context), EMFILE, HELD_CHANNEL)
-MAKER(struct ibv_qp *, ibv_create_qp, (struct ibv_pd *pd, struct ibv_qp_init_attr *attr),
-      (pd, attr), ENOMEM, HELD_QP)
 MAKER(struct ibv_srq *, ibv_create_srq, (struct ibv_pd *pd, struct ibv_srq_init_attr *attr),
       (pd, attr), ENOMEM, HELD_SRQ)
 MAKER(struct ibv_ah *, ibv_create_ah, (struct ibv_pd *pd, struct ibv_ah_attr *attr), (pd, attr),
       ENOMEM, HELD_AH)
 
-FALLIBLE(int, ibv_fork_init, (void), (), ENOMEM, ENOMEM)
 FALLIBLE(int, ibv_query_device, (struct ibv_context *context, struct ibv_device_attr *attr),
 	 (context, attr), ENOMEM, ENOMEM)
-FALLIBLE(int, _ibv_query_gid_ex,
-	 (struct ibv_context *context, uint32_t port, uint32_t index, struct ibv_gid_entry *entry,
-	  uint32_t flags, size_t size),
-	 (context, port, index, entry, flags, size), ENOMEM, ENOMEM)
 FALLIBLE(int, ibv_resize_cq, (struct ibv_cq *cq, int size), (cq, size), ENOMEM, ENOMEM)
 FALLIBLE(int, ibv_modify_srq, (struct ibv_srq *srq, struct ibv_srq_attr *attr, int mask),
 	 (srq, attr, mask), ENOMEM, ENOMEM)
@@ -84,12 +77,23 @@ static int post_send(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_
 {
 	if (wr->send_flags & IBV_SEND_INLINE)
 		sightings.inline_posts++;
+	if (quirks.lists_are_cut && wr->next) {
+		struct ibv_send_wr first = *wr;
+
+		first.next = NULL;
+		driver.post_send(qp, &first, refused);
+		*refused = wr->next;
+		return ENOMEM;
+	}
+	*refused = wr;
+	if (quirks.binds_are_refused && (wr->next ? wr->next : wr)->opcode == IBV_WR_BIND_MW)
+		return ENOMEM;
 	return FAILS(ENOMEM) ? ENOMEM : driver.post_send(qp, wr, refused);
 }
 
 static int poll_cq(struct ibv_cq *cq, int count, struct ibv_wc *completions)
 {
-	return FAILS(EIO) ? -1 : driver.poll_cq(cq, count, completions);
+	return quirks.polls_fail || FAILS(EIO) ? -1 : driver.poll_cq(cq, count, completions);
 }
 
 static struct ibv_mw *alloc_mw(struct ibv_pd *pd, enum ibv_mw_type type)
@@ -136,6 +140,16 @@ struct ibv_cq *ibv_create_cq(struct ibv_context *context, int size, void *owner,
 	return hold(HELD_CQ, cq, CALLER);
 }
 
+struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr)
+{
+	if (quirks.deepest_qp && (attr->cap.max_send_wr > quirks.deepest_qp ||
+				  attr->cap.max_recv_wr > quirks.deepest_qp)) {
+		errno = EINVAL;
+		return NULL;
+	}
+	return FAILS(ENOMEM) ? NULL : hold(HELD_QP, REAL(ibv_create_qp)(pd, attr), CALLER);
+}
+
 int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask)
 {
 	if (mask & IBV_QP_AV)
@@ -143,28 +157,14 @@ int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask)
 	return FAILS(ENOMEM) ? ENOMEM : REAL(ibv_modify_qp)(qp, attr, mask);
 }
 
-static struct ibv_mr *register_region(struct ibv_pd *pd, void *address, size_t length,
-				      uint64_t iova, unsigned access, const void *caller)
-{
-	if (fault_strikes("ibv_reg_mr", caller, ENOMEM))
-		return NULL;
-	if (!quirks.regions_are_shared)
-		return hold(HELD_MR, REAL(ibv_reg_mr_iova2)(pd, address, length, iova, access),
-			    caller);
-	extra_registrations++;
-	return newest(HELD_MR);
-}
-
-/* The header picks one of these two, by what the compiler knows of @access. */
 struct ibv_mr *ibv_reg_mr(struct ibv_pd *pd, void *address, size_t length, int access)
 {
-	return register_region(pd, address, length, (uintptr_t)address, access, CALLER);
-}
-
-struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *address, size_t length, uint64_t iova,
-				unsigned access)
-{
-	return register_region(pd, address, length, iova, access, CALLER);
+	if (FAILS(ENOMEM))
+		return NULL;
+	if (!quirks.regions_are_shared)
+		return hold(HELD_MR, REAL(ibv_reg_mr)(pd, address, length, access), CALLER);
+	extra_registrations++;
+	return newest(HELD_MR);
 }
 
 /* This one fails with the region still there, since dat_lmr_free() can be called again. */

@@ -8,6 +8,7 @@
 #include "test/fault/interposer/real.h"
 
 bool is_ours(const void *caller);
+void pass_gate(const char *function, const void *caller);
 /* If it returns true, it has set errno. */
 bool fault_strikes(const char *function, const void *caller, int error);
 /* Both accept NULL. hold() returns @object. */

@@ -1,6 +1,7 @@
 /* Random choices, and DAT calls that the watchdog can see. */
 #include "test/stress/race/call.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "test/stress/race/round.h"
@@ -13,10 +14,10 @@ static _Thread_local uint64_t state;
 
 void take_seat(unsigned number)
 {
-	if (seat && number == AGENT_SEAT)
+	if (seat && number >= AGENT_SEAT)
 		return;
 	seat = &board->seats[number];
-	seat->thread = gettid();
+	seat->thread = (pid_t)syscall(SYS_gettid);
 	state = board->seed * SEATS + number;
 }
 

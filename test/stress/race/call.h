@@ -6,11 +6,11 @@
 
 enum {
 	WORKERS_MAX = 64,
-	/* After the workers come two sleepers, the main thread and the provider's. */
+	/* After the workers come two sleepers, the main thread and the two IAs' agents. */
 	SLEEPER_SEAT = WORKERS_MAX,
 	MAIN_SEAT = SLEEPER_SEAT + 2,
 	AGENT_SEAT,
-	SEATS
+	SEATS = AGENT_SEAT + 2
 };
 
 /* Shared with the watchdog's process. */

@@ -8,14 +8,10 @@ enum {
 	PRIVATE_DATA_MAX = 64
 };
 
-struct endpoint *make_endpoint(struct host *host)
+struct endpoint *make_endpoint(struct host *host, struct data_path path)
 {
 	const struct side *side = &host->side;
 	DAT_EVD_HANDLE control = host->queues[one_in(2) ? MERGED_QUEUE : CONTROL_QUEUE].evd;
-	DAT_EVD_HANDLE receives =
-		host->queues[one_in(3) ? MERGED_QUEUE : POLLED_QUEUE + below(2)].evd;
-	DAT_EVD_HANDLE requests =
-		host->queues[one_in(3) ? MERGED_QUEUE : POLLED_QUEUE + below(2)].evd;
 	DAT_EP_ATTR attr = { .service_type = DAT_SERVICE_TYPE_RC,
 			     .max_recv_dtos = 1 + (int)below(6),
 			     .max_request_dtos = 1 + (int)below(16),
@@ -31,13 +27,15 @@ struct endpoint *make_endpoint(struct host *host)
 		return NULL;
 	endpoint = &world.endpoints[number];
 	endpoint->host = host;
-	endpoint->uses_srq = host->srq && one_in(3);
+	endpoint->uses_srq = path.uses_srq;
 	if (endpoint->uses_srq)
-		CALL(dat_ep_create_with_srq(side->ia, side->pz, receives, requests, control,
-					    host->srq, &attr, &ep),
+		CALL(dat_ep_create_with_srq(side->ia, side->pz, path.receives, path.requests,
+					    control, host->srq, &attr, &ep),
 		     0);
 	else
-		CALL(dat_ep_create(side->ia, side->pz, receives, requests, control, &attr, &ep), 0);
+		CALL(dat_ep_create(side->ia, side->pz, path.receives, path.requests, control, &attr,
+				   &ep),
+		     0);
 	endpoint->handle = ep;
 	return ep ? endpoint : NULL;
 }
@@ -52,7 +50,7 @@ void free_endpoint(struct endpoint *endpoint)
 
 void step_replace_endpoint(struct host *host)
 {
-	struct endpoint *fresh = make_endpoint(host);
+	struct endpoint *fresh = make_endpoint(host, choose_data_path(host));
 
 	if (fresh)
 		free_endpoint(atomic_exchange(&host->endpoints[below(ENDPOINTS)], fresh));
@@ -108,24 +106,6 @@ static bool try_accept(struct endpoint *endpoint, DAT_CR_HANDLE cr, int size, vo
 					    MAY(DAT_INVALID_STATE) | if_freed(endpoint)));
 }
 
-/* Over RoCE, 53 to 55 bytes arrive padded if listening began between the request's two legs. */
-static void check_request_data(const struct host *host, const void *data, unsigned size)
-{
-	enum {
-		SHORTEST_BARE = 53,
-		PADDED = 56
-	};
-
-	for (unsigned sent = SHORTEST_BARE; size == PADDED && sent < PADDED; sent++) {
-		uint8_t padded[PADDED] = { 0 };
-
-		fill(padded, sent, sent);
-		if (!memcmp(data, padded, PADDED) && on_soft_roce(&host->side))
-			return;
-	}
-	check_filled(data, size, size);
-}
-
 void on_request(struct host *host, DAT_CR_HANDLE cr)
 {
 	uint8_t data[PRIVATE_DATA_MAX];
@@ -134,7 +114,7 @@ void on_request(struct host *host, DAT_CR_HANDLE cr)
 
 	/* Closing frees the request, and its data with it. */
 	if (CALL(dat_cr_query(cr, DAT_CR_FIELD_ALL, &param), 0) && !world.ends_abruptly)
-		check_request_data(host, param.private_data, param.private_data_size);
+		check_filled(param.private_data, param.private_data_size, param.private_data_size);
 	for (int tries = one_in(8) ? 0 : 2 * ENDPOINTS; tries; tries--)
 		if (try_accept(any_endpoint(host), cr, size, data))
 			return;

@@ -1,14 +1,17 @@
 /* The randomised test's command line, its check for leaks, and its watchdog. */
 #include <getopt.h>
 #include <inttypes.h>
-#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "dat/common/record.h"
+#include "test/fixture/heap.h"
 #include "test/fixture/stack.h"
 #include "test/stress/race/round.h"
 
@@ -29,14 +32,35 @@ static const char usage[] =
 static struct plan plan = { .workers = 8 };
 static uint64_t seconds = 3;
 
-static size_t heap_in_use(void)
+/*
+ * What the libraries keep for good, they take here. That includes more LMRs than a round holds, so
+ * that the handles which an abrupt close frees under the workers are not the next to be reused.
+ */
+static void warm_up(void)
 {
-	struct mallinfo2 info = mallinfo2();
+	static uint8_t byte;
 
-	return info.uordblks + info.hblkhd;
+	open_bare(&client);
+	client.pz = new_pz(&client);
+	for (int i = 0; i < 2 * STOCK_MAX + OPERATIONS_MAX; i++)
+		register_memory(&client, &byte, 1, DAT_MEM_PRIV_ALL_FLAG);
+	close_side(&client);
 }
 
-/* What the libraries keep for good, they take at the first open. */
+/* The objects that dat-info shows are not on the heap, but take as much as their records. */
+static size_t memory_in_use(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "re");
+	size_t bytes = 0;
+	char line[512];
+
+	CHECK(maps);
+	while (fgets(line, sizeof(line), maps))
+		bytes += strstr(line, RECORD_FILE_NAME) ? RECORD_CHUNK : 0;
+	fclose(maps);
+	return bytes + heap_in_use();
+}
+
 static void play(struct process watchdog)
 {
 	int64_t end = now_us() + (int64_t)seconds * 1000000;
@@ -46,25 +70,25 @@ static void play(struct process watchdog)
 
 	(void)watchdog;
 	show_stack_on_signals();
-	open_bare(&client);
-	close_side(&client);
+	warm_up();
 	descriptors = count_descriptors();
 	threads = count_threads();
-	heap = heap_in_use();
+	heap = memory_in_use();
 	do {
 		unsigned long successes = totals.successes;
 
 		board->seed += rounds++ > 0;
 		play_round(&plan);
 		AWAIT(count_descriptors() <= descriptors && count_threads() <= threads);
-		CHECK_AT_MOST(heap_in_use(), heap + HEAP_GROWTH_MAX);
+		CHECK_AT_MOST(memory_in_use(), heap + HEAP_GROWTH_MAX);
 		barren = totals.successes > successes ? 0 : barren + 1;
 		if (barren == BARREN_ROUNDS_MAX)
 			fail("no operation has succeeded in %d rounds", barren);
 	} while (now_us() < end || !totals.successes);
-	printf("%lu rounds, %lu steps, %lu attempts (%lu established), %lu posts (%lu succeeded)\n",
+	printf("# %lu rounds, %lu steps, %lu attempts (%lu established), "
+	       "%lu posts (%lu succeeded), %lu joins\n",
 	       rounds, totals.steps, totals.attempts, totals.connections, totals.operations,
-	       totals.successes);
+	       totals.successes, totals.joins);
 }
 
 /* Names every call that has outlived the deadline, and returns the thread of one, or 0. */
@@ -76,7 +100,7 @@ static pid_t find_hung_thread(void)
 		const char *call = seat->call;
 
 		if (call && now_us() - seat->since_us > DEADLINE_US) {
-			printf("thread %d hangs in %s\n", seat->thread, call);
+			printf("# thread %d hangs in %s\n", seat->thread, call);
 			hung = seat->thread;
 		}
 	}
@@ -102,7 +126,7 @@ static const char *watch(struct process child)
 			hung = child.pid;
 	}
 	if (hung) {
-		tgkill(child.pid, hung, SIGQUIT); /* which shows its stack */
+		syscall(SYS_tgkill, child.pid, hung, SIGQUIT); /* which shows its stack */
 		if (poll(&exited, 1, DEADLINE_US / 1000) <= 0)
 			kill(child.pid, SIGKILL);
 	}
@@ -170,10 +194,11 @@ int main(int argc, char **argv)
 	setenv("DAPL_DBG_TYPE", "1", false);
 	failure = watch(start_process(play));
 	if (failure)
-		printf("FAIL race: %s; --seed %" PRIu64 " --threads %u begins with that round\n",
+		printf("not ok - race\n# %s; --seed %" PRIu64
+		       " --threads %u begins with that round\n",
 		       failure, board->seed, plan.workers);
 	else
-		puts("PASS race");
-	printf("%d passed, %d failed\n", !failure, !!failure);
+		puts("ok - race");
+	puts("1..1");
 	return !!failure;
 }

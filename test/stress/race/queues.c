@@ -128,16 +128,36 @@ void step_wait_on_cno(struct host *host)
 		read_triggered(host, evd);
 }
 
-static void agent(void *host, DAT_EVD_HANDLE evd)
+/* No call waits for an agent, so one may begin at any time, even after its round. */
+static pthread_rwlock_t agents_lock = PTHREAD_RWLOCK_INITIALIZER;
+static DAT_CNO_HANDLE cnos_with_agents[2];
+
+void allow_agents(bool allowed)
 {
-	take_seat(AGENT_SEAT);
-	read_triggered(host, evd);
+	pthread_rwlock_wrlock(&agents_lock);
+	for (int i = 0; i < 2; i++)
+		cnos_with_agents[i] = allowed ? world.hosts[i].cno : NULL;
+	pthread_rwlock_unlock(&agents_lock);
+}
+
+static void agent(void *cno, DAT_EVD_HANDLE evd)
+{
+	pthread_rwlock_rdlock(&agents_lock);
+	for (int i = 0; i < 2; i++) {
+		if (cnos_with_agents[i] != cno)
+			continue;
+		take_seat(AGENT_SEAT + i);
+		if (!one_in(8))
+			CALL(dat_cno_modify_agent(cno, (DAT_OS_WAIT_PROXY_AGENT){ cno, agent }), 0);
+		read_triggered(&world.hosts[i], evd);
+	}
+	pthread_rwlock_unlock(&agents_lock);
 }
 
 void step_change_cno(struct host *host)
 {
-	DAT_EVD_HANDLE evd = host->queues[below(QUEUES)].evd;
-	DAT_OS_WAIT_PROXY_AGENT proxy = { host, one_in(2) ? agent : NULL };
+	DAT_EVD_HANDLE evd = one_in(4) ? host->queues[CONTROL_QUEUE].evd : any_joined_evd(host);
+	DAT_OS_WAIT_PROXY_AGENT proxy = { host->cno, one_in(2) ? agent : NULL };
 
 	if (one_in(3))
 		CALL(dat_cno_modify_agent(host->cno, proxy), 0);

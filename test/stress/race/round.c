@@ -17,14 +17,24 @@ static const struct step {
 	unsigned weight;
 	bool disrupts;
 } steps[] = {
-	{ step_request, 300, false },	    { step_receive, 200, false },
-	{ step_dequeue, 300, false },	    { step_wait, 30, false },
-	{ step_wait_on_cno, 15, false },    { step_change_cno, 10, false },
-	{ step_resize, 10, false },	    { step_software_event, 10, false },
-	{ step_spare_evd, 10, false },	    { step_bind, 15, false },
-	{ step_replace_window, 5, false },  { step_inspect_endpoint, 10, false },
-	{ step_connect, 40, false },	    { step_disconnect, 15, true },
-	{ step_replace_endpoint, 5, true }, { step_relisten, 2, true },
+	{ step_request, 300, false },
+	{ step_receive, 200, false },
+	{ step_dequeue, 300, false },
+	{ step_wait, 30, false },
+	{ step_wait_on_cno, 15, false },
+	{ step_change_cno, 10, false },
+	{ step_resize, 10, false },
+	{ step_software_event, 10, false },
+	{ step_spare_evd, 10, false },
+	{ step_bind, 15, false },
+	{ step_replace_window, 5, false },
+	{ step_inspect_endpoint, 10, false },
+	{ step_connect, 40, false },
+	{ step_disconnect, 15, true },
+	{ step_replace_endpoint, 5, true },
+	{ step_relisten, 2, true },
+	{ step_join, 1, false },
+	{ step_restock, 10, false },
 };
 
 static struct {
@@ -88,8 +98,7 @@ static void open_queues(struct host *host)
 {
 	const DAT_EVD_FLAGS control = DAT_EVD_CR_FLAG | DAT_EVD_CONNECTION_FLAG;
 	const DAT_EVD_FLAGS completions = DAT_EVD_DTO_FLAG | DAT_EVD_RMR_BIND_FLAG;
-	const DAT_EVD_FLAGS flags[QUEUES] = { control | completions | DAT_EVD_SOFTWARE_FLAG,
-					      control, completions, completions };
+	const DAT_EVD_FLAGS everything = control | completions | DAT_EVD_SOFTWARE_FLAG;
 	const struct side *side = &host->side;
 	DAT_FD fd;
 
@@ -98,8 +107,12 @@ static void open_queues(struct host *host)
 	else
 		CALL(dat_cno_create(side->ia, DAT_OS_WAIT_PROXY_AGENT_NULL, &host->cno), 0);
 	for (int i = 0; i < QUEUES; i++) {
-		host->queues[i].evd = new_evd(side, 2 + (int)below(200), flags[i]);
-		host->queues[i].ordered = flags[i] & control;
+		DAT_EVD_FLAGS flags = i == MERGED_QUEUE	   ? everything
+				      : i == CONTROL_QUEUE ? control
+							   : completions;
+
+		host->queues[i].evd = new_evd(side, 2 + (int)below(200), flags);
+		host->queues[i].ordered = flags & control;
 	}
 	host->spare_evd = new_evd(side, 2, DAT_EVD_SOFTWARE_FLAG);
 }
@@ -117,10 +130,11 @@ static void open_host(struct host *host)
 	side->buffer = new_buffer(side, world.cells * world.cell_size,
 				  DAT_MEM_PRIV_ALL_FLAG | DAT_IB_MEM_PRIV_REMOTE_ATOMIC);
 	open_queues(host);
+	plan_groups(host);
 	if (side->limits.max_srqs)
 		CALL(dat_srq_create(side->ia, side->pz, &srq, &host->srq), 0);
 	for (int i = 0; i < ENDPOINTS; i++)
-		host->endpoints[i] = make_endpoint(host);
+		host->endpoints[i] = make_endpoint(host, choose_data_path(host));
 	CALL(dat_psp_create_any(side->ia, &side->qualifier, host->queues[below(2)].evd,
 				DAT_PSP_CONSUMER_FLAG, &psp),
 	     0);
@@ -221,6 +235,7 @@ static void close_gracefully(struct host *host)
 		CALL(dat_evd_free(host->queues[i].evd), 0);
 	CALL(dat_evd_free(host->spare_evd), 0);
 	CALL(dat_cno_free(host->cno), 0);
+	free_stock(host);
 	CALL(dat_lmr_free(host->side.buffer.lmr), 0);
 	CALL(dat_pz_free(host->side.pz), 0);
 	CALL(dat_ia_close(host->side.ia, DAT_CLOSE_GRACEFUL_FLAG), 0);
@@ -229,8 +244,6 @@ static void close_gracefully(struct host *host)
 static void settle(void)
 {
 	world.settling = true;
-	for (int i = 0; i < 2; i++)
-		CALL(dat_cno_modify_agent(world.hosts[i].cno, DAT_OS_WAIT_PROXY_AGENT_NULL), 0);
 	await_settlement();
 	dismiss_sleepers();
 	for (int i = 0; i < 2; i++)
@@ -246,6 +259,7 @@ void play_round(const struct plan *plan)
 	take_seat(MAIN_SEAT);
 	write_script(plan);
 	open_world();
+	allow_agents(true);
 	for (int i = 0; i < 2; i++)
 		if (world.hosts[i].has_sleeper)
 			start_thread(&script.sleepers[i], sleep_until_dismissed, &world.hosts[i]);
@@ -253,6 +267,7 @@ void play_round(const struct plan *plan)
 		start_thread(&script.workers[i], work, &script.workers[i]);
 	for (unsigned i = 0; i < plan->workers; i++)
 		CHECK_EQ(pthread_join(script.workers[i].id, NULL), 0);
+	allow_agents(false);
 	if (world.ends_abruptly)
 		dismiss_sleepers();
 	else

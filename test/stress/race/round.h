@@ -13,18 +13,19 @@ enum {
 	OBJECTS_MAX = 60,
 	ENDPOINTS = 6, /* at one time on a host, as are the next two */
 	WINDOWS = 2,
-	QUEUES = 4,
+	QUEUES = 6,
+	DTO_QUEUES = QUEUES - 1,
+	STOCK_MAX = 1024,
 	OPERATIONS_MAX = 512,
 	SERIALS_MAX = 1 << 16,
 	SEGMENTS = 3,
 };
 
-/* The first takes events of every kind, and the last only completions. */
+/* The first takes events of every kind, and those after the second only completions. */
 enum {
 	MERGED_QUEUE,
 	CONTROL_QUEUE,
-	POLLED_QUEUE,
-	SLEPT_QUEUE,
+	SLEPT_QUEUE = QUEUES - 1,
 };
 
 struct queue {
@@ -45,11 +46,20 @@ struct endpoint {
 	atomic_bool established, needs_reset;
 };
 
+struct data_path {
+	DAT_EVD_HANDLE receives, requests;
+	bool uses_srq;
+};
+
 struct host {
 	struct side side; /* its buffer has a cell for each operation */
 	struct host *peer;
 	struct queue queues[QUEUES];
 	bool has_sleeper; /* a thread that waits on the last queue without end */
+	unsigned first_to_join;
+	atomic_uint joined; /* how many DTO queues may share endpoints, the SRQ and the CNO */
+	unsigned stock_size;
+	_Atomic(DAT_LMR_HANDLE) stock[STOCK_MAX];
 	DAT_SRQ_HANDLE srq;
 	DAT_CNO_HANDLE cno;
 	_Atomic(struct endpoint *) endpoints[ENDPOINTS];
@@ -76,7 +86,7 @@ extern struct world {
 } world;
 
 extern struct totals {
-	atomic_ulong steps, attempts, connections, operations, successes;
+	atomic_ulong steps, attempts, connections, operations, successes, joins;
 } totals;
 
 struct plan {
@@ -97,7 +107,7 @@ static inline struct endpoint *any_endpoint(struct host *host)
 }
 
 /* connections.c */
-struct endpoint *make_endpoint(struct host *host);
+struct endpoint *make_endpoint(struct host *host, struct data_path path);
 void free_endpoint(struct endpoint *endpoint);
 void step_connect(struct host *host);
 void step_disconnect(struct host *host);
@@ -108,6 +118,15 @@ void on_request(struct host *host, DAT_CR_HANDLE cr);
 void on_connection_event(const DAT_EVENT *event);
 bool attempts_pending(struct host *host);
 void show_endpoints(struct host *host);
+
+/* groups.c */
+void plan_groups(struct host *host);
+DAT_EVD_HANDLE any_joined_evd(const struct host *host);
+/* One that joins no queue before its time. */
+struct data_path choose_data_path(const struct host *host);
+void step_join(struct host *host);
+void step_restock(struct host *host);
+void free_stock(struct host *host);
 
 /* operations.c */
 void forget_operations(void);
@@ -123,6 +142,8 @@ void audit_operations(void);
 /* queues.c */
 bool read_queue(struct host *host, struct queue *queue);
 void read_async_events(struct host *host);
+/* Forbidding them waits for those that are at work. */
+void allow_agents(bool allowed);
 void sleep_until_dismissed(void *argument);
 void step_dequeue(struct host *host);
 void step_wait(struct host *host);

@@ -1,0 +1,1 @@
+tests = [{'place': 'machine', 'run': 'test/package/run', 'seconds': 100}]
