@@ -27,7 +27,7 @@ api_pages = {
 foreach page, calls : api_pages
   install_man('dat_@0@.3'.format(page))
   foreach call : calls
-    install_symlink('dat_@0@.3'.format(call), pointing_to: 'dat_@0@.3'.format(page),
-                    install_dir: get_option('mandir') / 'man3')
+    configure_file(input: 'link.3.in', output: 'dat_@0@.3'.format(call), configuration: {'page': page},
+                   install_dir: get_option('mandir') / 'man3')
   endforeach
 endforeach
