@@ -1,17 +1,14 @@
 /* Chunks whose first half is private, and whose second is a part of the memfd. */
 #include "dapl/object/arena.h"
 
-#include <errno.h>
-#include <linux/memfd.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "dapl/os/base.h"
 #include "dapl/os/clofork.h"
 #include "dat/common/log.h"
+#include "dat/common/memfd.h"
 
 /* LeakSanitizer's, if the program has it. It would not look for pointers in a mapping of ours. */
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
@@ -34,15 +31,6 @@ static void give_up(struct arena *arena)
 	arena_hide(arena);
 }
 
-/* Writing past this limit would raise SIGXFSZ. */
-static bool may_grow_to(off_t size)
-{
-	struct rlimit limit;
-
-	errno = EFBIG;
-	return !getrlimit(RLIMIT_FSIZE, &limit) && limit.rlim_cur >= (rlim_t)size;
-}
-
 /* The write also allocates the pages, where a fault for want of one would raise SIGBUS. */
 static void share(struct arena *arena, struct chunk *chunk)
 {
@@ -50,7 +38,7 @@ static void share(struct arena *arena, struct chunk *chunk)
 
 	if (arena->fd < 0)
 		return;
-	if (!may_grow_to(chunk->offset + RECORD_CHUNK) ||
+	if (!memfd_may_grow_to((size_t)chunk->offset + RECORD_CHUNK) ||
 	    pwrite(arena->fd, records, RECORD_CHUNK, chunk->offset) != RECORD_CHUNK ||
 	    mmap(records, RECORD_CHUNK, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, arena->fd,
 		 chunk->offset) == MAP_FAILED ||
@@ -61,7 +49,7 @@ static void share(struct arena *arena, struct chunk *chunk)
 void arena_show(struct arena *arena)
 {
 	clofork_begin();
-	arena->fd = (int)syscall(SYS_memfd_create, RECORD_FILE_NAME, MFD_CLOEXEC);
+	arena->fd = memfd_empty(RECORD_FILE_NAME);
 	if (!clofork_end(arena->fd) || fchmod(arena->fd, S_IRUSR))
 		give_up(arena);
 	for (struct chunk *chunk = arena->newest; chunk; chunk = chunk->older)

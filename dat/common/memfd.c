@@ -17,17 +17,28 @@ enum {
 	SEAL_GROW = 4,
 };
 
-int memfd_sealed(const char *name, size_t size)
+int memfd_empty(const char *name)
+{
+	return (int)syscall(SYS_memfd_create, name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+}
+
+bool memfd_may_grow_to(size_t size)
 {
 	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_FSIZE, &limit) || limit.rlim_cur >= size)
+		return true;
+	errno = EFBIG;
+	return false;
+}
+
+int memfd_sealed(const char *name, size_t size)
+{
 	int fd, error;
 
-	/* Going past it would raise SIGXFSZ. */
-	if (!getrlimit(RLIMIT_FSIZE, &limit) && limit.rlim_cur < size) {
-		errno = EFBIG;
+	if (!memfd_may_grow_to(size))
 		return -1;
-	}
-	fd = (int)syscall(SYS_memfd_create, name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	fd = memfd_empty(name);
 	if (fd < 0 || (!ftruncate(fd, (off_t)size) &&
 		       !fcntl(fd, ADD_SEALS, SEAL_SEAL | SEAL_SHRINK | SEAL_GROW)))
 		return fd;

@@ -5,7 +5,6 @@
 
 #include "providers/tcp/progress/coalesce.h"
 #include "providers/tcp/rdmap/local_input.h"
-#include "providers/tcp/rdmap/local_output.h"
 
 /* About what a sleep and a wake-up cost. */
 #define RESTLESS (30 * MICROSECOND)
