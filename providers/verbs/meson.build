@@ -7,8 +7,15 @@ cma_sources = files(
   'cma/failover.c', 'cma/handshake.c',
   'cma/qp.c', 'cma/request.c', 'cma/resolve.c', 'cma/sidr.c', 'cma/status.c', 'cma/ud.c')
 
-libdaplofa = shared_library('daplofa', provider_common_sources, verbs_sources, cma_sources,
+verbs = static_library('verbs', verbs_sources,
   c_args: strict_args,
+  dependencies: [core_dep.partial_dependency(compile_args: true, includes: true), ibverbs],
+  gnu_symbol_visibility: 'hidden',
+  pic: true)
+
+libdaplofa = shared_library('daplofa', provider_common_sources, cma_sources,
+  c_args: strict_args,
+  link_whole: verbs,
   dependencies: [core_dep, ibverbs, rdmacm],
   gnu_symbol_visibility: 'hidden',
   link_args: provider_link_args,
@@ -24,8 +31,9 @@ managers = {
 }
 rdma_providers = [libdaplofa]
 foreach name, sources : managers
-  rdma_providers += shared_library('daplo' + name, verbs_sources, dcm_sources, sources,
+  rdma_providers += shared_library('daplo' + name, dcm_sources, sources,
     c_args: strict_args,
+    link_whole: verbs,
     dependencies: [core_dep, ibverbs],
     gnu_symbol_visibility: 'hidden',
     link_args: library_link_args + [
