@@ -2,6 +2,7 @@
 #include "test/fault/leaks.h"
 
 #include <malloc.h>
+#include <stdio.h>
 
 #include "dapl/object/object.h"
 #include "test/fault/interposer/interposer.h"
@@ -80,7 +81,10 @@ struct residue measure_residue(void)
 void check_residue(struct residue usual)
 {
 	struct residue left = measure_residue();
+	struct object *block;
 
+	for (int i = 0; left.blocks != usual.blocks && (block = held(HELD_BLOCK, i)); i++)
+		fprintf(stderr, "left a block of %zu bytes\n", malloc_usable_size(block));
 	CHECK_EQ(left.blocks, usual.blocks);
 	CHECK_EQ(left.descriptors, usual.descriptors);
 }

@@ -32,6 +32,13 @@ static void begin_famine(int spare)
 	plenty = set_limit(RLIMIT_NOFILE, first_free + spare);
 }
 
+/* Below every descriptor of the library's, so that none that its thread closes meanwhile helps. */
+static void begin_total_famine(void)
+{
+	begin_capture(STDERR_FILENO);
+	plenty = set_limit(RLIMIT_NOFILE, STDERR_FILENO + 1);
+}
+
 static const char *end_famine(void)
 {
 	set_limit(RLIMIT_NOFILE, plenty);
@@ -95,14 +102,14 @@ TEST(descriptors, calls_name_the_limit_and_work_later)
 	DAT_FD fd;
 
 	open_pair();
-	begin_famine(0);
+	begin_total_famine();
 	CHECK(starved(dat_cno_fd_create(server.ia, &fd, &cno)));
-	begin_famine(0);
+	begin_total_famine();
 	CHECK_EQ(starved(dat_psp_create_any(server.ia, &server.qualifier, server.cr_evd,
 					    DAT_PSP_CONSUMER_FLAG, &server.psp)),
 		 listens_on_a_socket());
 	start_listening(&server);
-	begin_famine(0);
+	begin_total_famine();
 	CHECK_EQ(starved(try_connect(&client, &server, DAT_TIMEOUT_INFINITE, 0, NULL)),
 		 listens_on_a_socket());
 	if (listens_on_a_socket())
