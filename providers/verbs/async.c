@@ -28,6 +28,7 @@ static void handle_port_event(struct transport *transport, enum ibv_event_type t
 	uint16_t old_lid = transport->port.lid;
 
 	if (type == IBV_EVENT_PORT_ERR) {
+		transport->port.state = IBV_PORT_DOWN;
 		core_device_event(transport->device, DEVICE_PORT_DOWN);
 		return;
 	}

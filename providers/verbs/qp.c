@@ -160,6 +160,7 @@ static void abandon_in_cq(const struct cq_reservation *reservation)
 
 void qp_abandon(struct transport_qp *qp)
 {
+	rnr_pause_free(qp);
 	abandon_in_cq(&qp->send_cqes);
 	abandon_in_cq(&qp->recv_cqes);
 	qp->abandoned = true;
@@ -219,6 +220,17 @@ void qp_free_on_worker(struct transport_qp *qp)
 	*destruction =
 		(struct destruction){ { .run = destroy_on_worker, .done = free_destroyed }, qp };
 	job_submit(qp->transport, &destruction->job);
+}
+
+/* Soft-RoCE waits 50 s for a packet that is stuck on a dead link. */
+void qp_free_flushed(struct transport_qp *qp)
+{
+	if (qp->transport->port.state >= IBV_PORT_ACTIVE) {
+		qp_free(qp);
+		return;
+	}
+	qp_abandon(qp);
+	qp_free_on_worker(qp);
 }
 
 /* A read depth of 0 would make a read hang, not fail. A region's rights protect it. */

@@ -57,5 +57,7 @@ void qp_flush(struct transport_qp *qp, bool was_ready);
 void qp_abandon(struct transport_qp *qp);
 void qp_free(struct transport_qp *qp);
 void qp_free_on_worker(struct transport_qp *qp);
+/* Follows qp_flush(). While the port is down, it leaves the rest to a worker. */
+void qp_free_flushed(struct transport_qp *qp);
 
 #endif

@@ -163,6 +163,30 @@ TEST(async, another_ports_events_are_not_ours)
 	check_nothing_else_happened();
 }
 
+/* Soft-RoCE keeps that call for 50 s if one of the QP's packets is stuck on the dead link. */
+TEST(async, destroying_a_qp_on_a_dead_port_holds_up_nothing)
+{
+	struct residue usual;
+
+	allow_injection();
+	usual = usual_residue();
+	open_connected();
+	connect_bystanders();
+	inject_port_event(IBV_EVENT_PORT_ERR, 1);
+	expect_async(&client, INTERNAL_ERROR, client.ia, DAT_IA_OTHER_ERROR);
+	post_recv(&client, 0, 8, 1);
+	close_gate("ibv_destroy_qp");
+	CHECK_OK(dat_ep_disconnect(client.ep, DAT_CLOSE_ABRUPT_FLAG));
+	AWAIT(gate_holds_a_thread());
+	expect_status(client.recv_evd, 1, DAT_DTO_ERR_FLUSHED);
+	expect_connection_end(&client);
+	expect_connection_end(&server);
+	check_connected(&bystander, &bystanders_peer);
+	close_pair();
+	open_gate();
+	check_residue(usual);
+}
+
 /* The kernel tells every id on the interface, and only when a bond fails over. */
 TEST(async, address_change_is_told_once_to_each_ia)
 {

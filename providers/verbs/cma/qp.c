@@ -94,6 +94,6 @@ void transport_qp_close(struct transport_qp *qp)
 		qp_abandon(qp);
 		cm_release_on_worker(conn.cm, free_abandoned_qp, qp);
 	} else {
-		qp_free(qp);
+		qp_free_flushed(qp);
 	}
 }

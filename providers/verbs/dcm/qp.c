@@ -65,7 +65,10 @@ void transport_qp_close(struct transport_qp *qp)
 		dcm_of(qp->transport)->calls->close(qp->conn);
 		qp->conn = NULL;
 	}
-	if (qp->started)
+	if (qp->started) {
 		qp_flush(qp, was_ready);
-	qp_free(qp);
+		qp_free_flushed(qp);
+	} else {
+		qp_free(qp);
+	}
 }
