@@ -1,5 +1,5 @@
 project('redapl', 'c',
-  version: '1.0.0',
+  version: '1.1.0',
   license: 'BSD-2-Clause',
   meson_version: '>= 0.55',
   default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'b_lto=true', 'warning_level=2'])

@@ -16,7 +16,7 @@ Obsoletes:      dapl < 2.1.11, compat-dapl < 1:1.2.20
 
 %description
 Programs built against DAT 2.0 or 1.2 run on redapl unchanged, with the
-dat.conf that is already there. This package holds the libraries, both
+dat.conf that is already there. This package holds the libraries, the
 providers, dat-info, dat-check and dat-perf.
 
 %package devel
@@ -57,7 +57,7 @@ fi
 
 %files
 %license COPYING
-%doc CHANGELOG.md doc/*.md doc/*.svg
+%doc README.md CHANGELOG.md doc
 %{_bindir}/*
 # The unversioned names too: MPI runtimes load libdat.so and libdat2.so at run time.
 %{_libdir}/lib*.so*

@@ -64,7 +64,7 @@ const struct setting_info setting_table[SETTING_COUNT] = {
 	[SETTING_MAX_INLINE] = { "DAPL_MAX_INLINE", 64, 0, 1024, "bytes",
 		"RDMA: largest message copied into its work request, if the device allows" },
 	[SETTING_IB_MTU] = { "DAPL_IB_MTU", SETTING_UNSET, 256, 4096, "bytes",
-		"RDMA: cap on the path MTU; long messages fail unless both ends have the same" },
+		"RDMA: cap on the path MTU; on rdmacm, or with an old OFA peer, both ends need the same" },
 	[SETTING_IB_SL] = { "DAPL_IB_SL", SETTING_UNSET, 0, 15, "level",
 		"RDMA: InfiniBand service level" },
 	[SETTING_IB_PKEY] = { "DAPL_IB_PKEY", 0, 0, 0xffff, "P_Key",

@@ -49,6 +49,7 @@ check 'nor one that finds another' gives 0 '' '' ask-for absent tcp-lo
 
 check 'dat-info shows the settings in force' gives 0 '*DAPL_RNR_RETRY +( )7 (clamped*' '' \
   env DAPL_RNR_RETRY=10 dat-info --settings
+check 'and the one that is a name' gives 0 '*DAPL_SCM_NETDEV +( )ib7*' '' env DAPL_SCM_NETDEV=ib7 dat-info --settings
 
 check 'the path on one host, with no pulling' gives 0 '*path +( )shared memory, two copies*DAPL_TCP_SHM_PULL is 0*' '' \
   env DAPL_TCP_SHM_PULL=0 dat-info tcp-lo

@@ -180,6 +180,20 @@ void report_settings(void)
 	}
 }
 
+/* The one setting that is not a number. */
+static void report_scm_netdev(bool all)
+{
+	const char *name = getenv("DAPL_SCM_NETDEV");
+	bool given = name && name[0];
+
+	if (!all && !given)
+		return;
+	printf("  %-30s ", "DAPL_SCM_NETDEV");
+	print_line(stdout, given ? name : "unset");
+	if (all)
+		puts("      scm: the interface whose address it uses");
+}
+
 void report_settings_briefly(bool all)
 {
 	for (enum setting which = 0; which < SETTING_COUNT; which++) {
@@ -199,4 +213,5 @@ void report_settings_briefly(bool all)
 		if (all)
 			printf("      %s\n", info->help);
 	}
+	report_scm_netdev(all);
 }
