@@ -123,7 +123,8 @@ TEST(link, data_is_intact_with_one_percent_loss)
 {
 	struct connection out, in, rdma, control;
 
-	begin();
+	/* With short timeouts, a guest that is slow to answer would pass for a dead one. */
+	begin_with(DEFAULTS_QUALIFIER);
 	out = connect_far(RECEIVE_STREAM);
 	rdma = connect_far(STAY_IDLE);
 	control = begin_losing(1);
