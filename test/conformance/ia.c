@@ -319,7 +319,7 @@ TEST(ia, open_and_close_leak_nothing)
 	close_side(&client);
 	descriptors = count_descriptors();
 	threads = count_threads();
-	for (int i = 0; i < 100; i++) {
+	for (int i = 0; i < 400; i++) {
 		open_bare(&client);
 		close_side(&client);
 	}
