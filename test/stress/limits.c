@@ -152,7 +152,7 @@ TEST(descriptors, a_request_waits_for_one_with_no_busy_loop)
 
 	open_side(&server);
 	start_listening(&server);
-	begin_famine(0);
+	begin_total_famine();
 	tell(other, &server, sizeof(server));
 	meet(other);
 	used = clock();
